@@ -1,0 +1,1 @@
+"""Emotion lexicons from microblog posts. This package never imports Airflow."""

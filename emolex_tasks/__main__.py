@@ -1,0 +1,4 @@
+from emolex_tasks.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,21 @@
+"""The `emolex` command. A command imports what it needs inside its function, so that start-up is quick."""
+
+import sys
+
+import typer
+
+from emolex_tasks.errors import UserError, describe
+
+app = typer.Typer(
+    help="Build emotion lexicons from microblog posts, and score text with them.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+def main() -> None:
+    try:
+        app()
+    except (UserError, OSError) as error:
+        sys.exit(f"emolex: {describe(error)}")

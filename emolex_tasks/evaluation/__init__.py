@@ -1,0 +1,1 @@
+"""Metrics, labelled sets and reference lexicons."""

@@ -1,0 +1,1 @@
+"""Lexicons: scoring, releases, exports and the report."""

@@ -1,0 +1,136 @@
+"""The settings in `emolex.toml`, validated. Light enough for a DAG file to import."""
+
+import os
+import tomllib
+from datetime import date
+from pathlib import Path
+from typing import Any, Literal, Self, TypeVar
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from pydantic import BaseModel, ByteSize, ConfigDict, Field, ValidationError, field_validator, model_validator
+
+from emolex_tasks import resources
+from emolex_tasks.errors import UserError
+
+Method = Literal[
+    "refined", "mlrw", "mlrw-emoticons", "mlrw-seeds", "pmi-emoticons", "pmi-seeds", "depechemood", "soa"
+]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+
+class LexiconSettings(Section):
+    """How one lexicon is built. Relative paths start at the workspace."""
+
+    method: Method = Field("refined", description="How the lexicon is computed.")
+    emotions: str | None = Field(None, description="A scheme's name or file; by default the language's own.")
+    labels: list[Path] = Field([], description="Labelled sentences to learn from.")
+    test: Path | None = Field(None, description="Labelled sentences that are only measured on.")
+    reference: Path | None = Field(None, description="A lexicon that is only measured against.")
+    prior: Path | None = Field(None, description="A reference lexicon that `refined` learns from.")
+    starter: bool = Field(True, description="Let `refined` start from the starter lexicon.")
+    seeds: Path | None = Field(None, description="Seed words, in place of the shipped ones.")
+    word_lists: list[Path] = Field([], description="Words that are candidates whatever their part of speech.")
+    dictionary: Path | None = Field(None, description="Words to keep whole, one per line.")
+    overrides: Path | None = Field(None, description="Words to pin to an emotion or to ban.")
+    engine: Literal["rjieba", "jieba"] = Field("rjieba", description="The Chinese segmenter.")
+    by_pos: bool = Field(False, description="Also list entries per word and part of speech.")
+    baselines: bool = Field(False, description="Also build and measure the paper's five baselines.")
+    tune: bool = Field(False, description="Choose b1, b2 and tau on the labelled sentences.")
+    date_from: date | None = Field(None, description="First local day of the posts to use.")
+    date_to: date | None = Field(None, description="Last local day of the posts to use.")
+    min_count: int = Field(10, ge=1, description="Fewest posts that a candidate word occurs in.")
+    b1: float = Field(0.5, ge=0, lt=1, description="The walk's weight on word-word edges.")
+    b2: float = Field(0.4, ge=0, le=1, description="The walk's weight on word-emoticon edges.")
+    tau: float = Field(0.2, ge=0, lt=1, description="A word is kept if its top probability exceeds this.")
+    eps: float = Field(1e-5, gt=0, description="The walk stops when it changes by less than this.")
+    max_rounds: int = Field(200, ge=1, le=10_000, description="The most rounds of the walk.")
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.b1 + self.b2 > 1 + 1e-9:
+            raise ValueError(f"b1 + b2 is {self.b1 + self.b2:g}, and must not exceed 1")
+        if self.date_from and self.date_to and self.date_from > self.date_to:
+            raise ValueError(f"the window starts on {self.date_from}, after its end on {self.date_to}")
+        return self
+
+    @property
+    def is_window(self) -> bool:
+        return bool(self.date_from or self.date_to)
+
+
+class ImportSettings(Section):
+    """How files in `inbox/` and `archive/` are read; the same options as `emolex ingest`."""
+
+    lang: str | None = None
+    text_column: str | None = None
+    date_column: str | None = None
+
+
+class AirflowSettings(Section):
+    """How the DAGs fit into an Airflow."""
+
+    python: str | None = Field(None, description="The interpreter that runs the stages.")
+    queue: str = "default"
+    pool: str = "default_pool"
+
+
+class Settings(Section):
+    timezone: str = Field("Asia/Shanghai", description="The time zone in which days begin and end.")
+    languages: list[str] = Field([], description="Languages to build; by default all that have posts.")
+    memory: ByteSize = Field(ByteSize(3 * 10**9), ge=5 * 10**8, description="Roughly what a stage may use.")
+    workers: int = Field(default_factory=lambda: min(os.cpu_count() or 1, 8), ge=1, le=256)
+    build: LexiconSettings = LexiconSettings()
+    lexicons: dict[str, LexiconSettings] = Field({}, description="Per language, what differs from [build].")
+    ingest: ImportSettings = ImportSettings()
+    airflow: AirflowSettings = AirflowSettings()
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, name: str) -> str:
+        try:
+            ZoneInfo(name)
+        except (ZoneInfoNotFoundError, OSError) as error:
+            raise ValueError(f"{name!r} is not a time zone such as Asia/Shanghai") from error
+        return name
+
+    @model_validator(mode="after")
+    def _known_languages(self) -> Self:
+        for lang in (*self.languages, *self.lexicons):
+            check_language(lang)
+        return self
+
+    def lexicon(self, lang: str, changes: dict[str, Any] | None = None) -> LexiconSettings:
+        """[build], then [lexicons.<lang>], then `changes` from a command line or a form."""
+        own = self.lexicons[lang].model_dump(exclude_unset=True) if lang in self.lexicons else {}
+        given = {name: value for name, value in (changes or {}).items() if value is not None}
+        return validated(LexiconSettings, self.build.model_dump(exclude_unset=True) | own | given, "settings")
+
+
+def check_language(lang: str) -> str:
+    if lang not in resources.languages():
+        raise UserError(f"no language {lang!r}; choose from {', '.join(resources.languages())}")
+    return lang
+
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def validated(model: type[Model], values: Any, where: object) -> Model:
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        first = error.errors()[0]
+        name = ".".join(map(str, first["loc"]))
+        cause = "no such setting" if first["type"] == "extra_forbidden" else first["msg"]
+        parts = (str(where), name, cause.removeprefix("Value error, "))
+        raise UserError(": ".join(filter(None, parts))) from error
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except ValueError as error:
+        raise UserError(f"{path}: {error}") from error

@@ -1,0 +1,1 @@
+"""Files and crawlers, each yielding batches of the one post schema."""

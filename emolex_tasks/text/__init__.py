@@ -1,0 +1,1 @@
+"""Cleaning, emoticons, segmentation and negation, driven by a data pack per language."""

@@ -1,0 +1,87 @@
+"""The one folder that holds a user's settings, corpus, intermediate results and releases."""
+
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from emolex_tasks import resources, storage
+
+if TYPE_CHECKING:
+    from filelock import FileLock
+
+    from emolex_tasks.settings import Settings
+
+FORMAT_VERSION = 1
+DEFAULT_HOME = "workspace"
+
+
+@dataclass(frozen=True)
+class Workspace:
+    home: Path
+
+    @classmethod
+    def at(cls, home: Path | str | None = None) -> Self:
+        """The workspace at `home`, `EMOLEX_HOME` or `./workspace`. Nothing is created."""
+        workspace = cls(Path(home or os.environ.get("EMOLEX_HOME") or DEFAULT_HOME).expanduser().resolve())
+        if workspace.marker.exists():
+            found = storage.read_json(workspace.marker).get("format_version")
+            storage.check_format(found, FORMAT_VERSION, workspace.home)
+        return workspace
+
+    def create(self) -> Self:
+        """Make whatever is missing; safe to call on a workspace in use."""
+        self.inbox.mkdir(parents=True, exist_ok=True)
+        if not self.settings_file.exists():
+            storage.write_text(self.settings_file, (resources.DATA / "emolex.toml").read_text("utf-8"))
+        if not self.marker.exists():
+            storage.write_json(self.marker, {"format_version": FORMAT_VERSION})
+        return self
+
+    @cached_property
+    def settings(self) -> "Settings":
+        # Imported here so that scoring one text does not pay for pydantic.
+        from emolex_tasks.settings import Settings, read_toml, validated
+
+        values = read_toml(self.settings_file) if self.settings_file.exists() else {}
+        return validated(Settings, values, self.settings_file)
+
+    def lock(self, name: str) -> "FileLock":
+        """A lock between processes, which the system frees if its holder dies."""
+        from filelock import FileLock
+
+        return FileLock(self.home / "locks" / f"{name}.lock")
+
+    @property
+    def marker(self) -> Path:
+        return self.home / "workspace.json"
+
+    @property
+    def settings_file(self) -> Path:
+        return self.home / "emolex.toml"
+
+    @property
+    def inbox(self) -> Path:
+        return self.home / "inbox"
+
+    @property
+    def archive(self) -> Path:
+        return self.home / "archive"
+
+    @property
+    def corpus(self) -> Path:
+        return self.home / "corpus"
+
+    @property
+    def work(self) -> Path:
+        """Intermediate results: all of it can be deleted and computed again."""
+        return self.home / "work"
+
+    @property
+    def releases(self) -> Path:
+        return self.home / "releases"
+
+    @property
+    def airflow(self) -> Path:
+        return self.home / "airflow"
