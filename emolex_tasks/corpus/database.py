@@ -35,4 +35,4 @@ def query(
     for table_name, table in (tables or {}).items():
         connection.register(table_name, table)
     statement = (resources.SQL / f"{name}.sql").read_text("utf-8")
-    return connection.execute(statement, parameters).to_arrow_table()
+    return connection.sql(statement, params=parameters).to_arrow_table()
