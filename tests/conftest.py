@@ -1,0 +1,23 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from emolex_tasks.workspace import Workspace
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    return Workspace.at(tmp_path / "home").create()
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    folder = Path(os.environ.get("EMOLEX_DATA", Path(__file__).parents[2] / "shared" / "data"))
+    if not folder.is_dir():
+        pytest.skip("no real data: set EMOLEX_DATA to run this test")
+    return folder
