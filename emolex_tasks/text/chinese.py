@@ -1,0 +1,38 @@
+"""Chinese word segmentation and part-of-speech tags, by rjieba or jieba."""
+
+import logging
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+
+Cut = Callable[[str], list[str]]
+
+# Far above any dictionary word's frequency, so that a user's word wins over its neighbours.
+USER_WORD_FREQUENCY = 5_000_000
+
+
+@lru_cache(maxsize=8)
+def segmenter(engine: str, common_words: frozenset[str], user_words: frozenset[str]) -> Cut:
+    """An engine of its own for each dictionary, so that one lexicon's words never reach another's."""
+    if engine == "jieba":
+        import jieba
+
+        jieba.setLogLevel(logging.WARNING)
+        instance = jieba.Tokenizer()
+        cut = instance.lcut
+    else:
+        import rjieba
+
+        instance = rjieba.Jieba()
+        cut = instance.cut
+    for word in sorted(common_words):
+        instance.add_word(word)
+    for word in sorted(user_words):
+        instance.add_word(word, USER_WORD_FREQUENCY)
+    return cut
+
+
+def tag_words(words: Iterable[str]) -> list[str]:
+    """One tag per word: jieba's tags belong to the word, not to its place in a sentence."""
+    import rjieba
+
+    return [parts[0][1] if len(parts := rjieba.tag(word)) == 1 else "x" for word in words]

@@ -1,0 +1,99 @@
+"""Text to tokens. Building and scoring both come through here, so they cannot disagree."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from emolex_tasks.text import chinese, emoticons
+from emolex_tasks.text.cleaning import CHAIN_MARK, END_OF_TEXT, Cleaner
+from emolex_tasks.text.packs import load_pack
+from emolex_tasks.text.tokens import CHAIN, Kind, Tokens, encode, numbering
+
+VERSION = 1  # raise it when the same text would give other tokens, so that stored ones are made again
+BATCH = 250  # texts cut at once: the strings of a larger batch fall out of the processor's cache
+LONGEST_WORD = 40
+
+_HOLE = "\x01"
+_LETTER = re.compile(r"[^\W\d_]")
+_CONTACT = re.compile(r"(?:\d\D{0,2}){5}")
+_STRETCH = re.compile(r"(.)\1{3,}")
+_SPACED_TOKEN = re.compile(r"#?\w+|[^ ]")
+_PUNCTUATION = {"。": ".", "、": ",", "…": "...", "‼": "!"}
+
+
+class Tokenizer:
+    def __init__(self, lang: str, dictionary: Iterable[str] = (), engine: str = "rjieba") -> None:
+        self.pack = load_pack(lang)
+        self.engine = engine
+        self.clean = Cleaner(self.pack)
+        self.dictionary = frozenset(filter(None, (self.clean.fold(word).strip() for word in dictionary)))
+        self._whole = self._whole_pattern()
+        self._read = lru_cache(maxsize=500_000)(self._read_token)
+
+    def __call__(self, texts: Sequence[str]) -> Tokens:
+        """One row of tokens per text."""
+        numbers = numbering()
+        end, hole = numbers[END_OF_TEXT], numbers[_HOLE]
+        cut = self._cutter()
+        batches = [np.zeros(0, np.int32)]
+        for start in range(0, len(texts), BATCH):
+            # What must stay whole is lifted out, and put back into the holes once the rest is cut.
+            parts = self._whole.split(self.clean(texts[start : start + BATCH]))
+            ids = encode(cut(_HOLE.join(parts[::2])), numbers)
+            ids[ids == hole] = encode(parts[1::2], numbers)
+            batches.append(ids)
+        ids = np.concatenate(batches)
+        return self._normalised(list(numbers), ids, np.concatenate(([0], np.flatnonzero(ids == end) + 1)))
+
+    def terms(self, words: Sequence[str]) -> list[str]:
+        """Each word as the corpus would spell it, were it kept whole."""
+        return [self._read(self.clean.fold(unicodedata.normalize("NFC", word)).strip())[0] for word in words]
+
+    def _cutter(self) -> chinese.Cut:
+        if self.pack.spaced:
+            return _SPACED_TOKEN.findall
+        return chinese.segmenter(self.engine, self.pack.words, self.dictionary)
+
+    def _whole_pattern(self) -> re.Pattern[str]:
+        brackets = "" if self.pack.spaced else rf"(?<=\[){emoticons.BRACKET_TAIL}|"
+        pattern = rf"[\[{emoticons.PICTOGRAPHS}](?:{brackets}(?<!\[){emoticons.EMOJI_TAIL})"
+        # The segmenter's own dictionary cannot hold a word with a space or a symbol in it.
+        odd = sorted((word for word in self.dictionary if not word.isalnum()), key=lambda w: (-len(w), w))
+        edge = r"(?<![a-z]){}(?![a-z])"
+        return re.compile(f"({'|'.join([*(edge.format(re.escape(word)) for word in odd), pattern])})")
+
+    def _normalised(self, raw: list[str], ids: np.ndarray, offsets: np.ndarray) -> Tokens:
+        spellings, raw_kinds = zip(*map(self._read, raw), strict=True)
+        numbers = numbering()
+        dropped = numbers[""]
+        mapping = encode(spellings, numbers)
+        kinds = np.empty(len(numbers), np.int8)
+        kinds[mapping] = raw_kinds
+        ids = mapping[ids]
+        return Tokens(list(numbers), kinds, ids, offsets).where(ids != dropped)
+
+    def _read_token(self, raw: str) -> tuple[str, int]:
+        """A token's one spelling and its kind; an empty spelling drops it."""
+        if raw in self.dictionary and not raw.startswith("["):
+            return raw, Kind.WORD
+        if raw.isalpha() and len(raw) <= 3:
+            return raw, Kind.WORD
+        if raw == CHAIN_MARK:
+            return CHAIN, Kind.PUNCTUATION
+        if not raw.strip(f" {END_OF_TEXT}{_HOLE}\u200d"):
+            return "", Kind.OTHER
+        if raw[0] == "[" and len(raw) > 2:
+            return raw, Kind.EMOTICON
+        if plain := emoticons.plain_emoji(raw):
+            return plain, Kind.EMOTICON
+        token = _STRETCH.sub(r"\1\1\1", raw)
+        if len(token) > LONGEST_WORD or _CONTACT.search(raw if len(set(raw)) > 2 else token):
+            return "", Kind.OTHER
+        if _LETTER.search(token):
+            return token, Kind.HASHTAG if self.pack.spaced and token[0] == "#" else Kind.WORD
+        if token[0] in ".,;:!?~。、…":
+            return _PUNCTUATION.get(token, token), Kind.PUNCTUATION
+        return token, Kind.OTHER

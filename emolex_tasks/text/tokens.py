@@ -1,0 +1,125 @@
+"""Rows of tokens as flat arrays: the form in which all text is stored, counted and scored."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+
+class Kind(IntEnum):
+    WORD = 0
+    EMOTICON = 1  # bracketed names, emoji and ASCII faces
+    HASHTAG = 2
+    PUNCTUATION = 3
+    OTHER = 4  # numbers and symbols
+
+
+CHAIN = "//@"  # the token at which someone else's words begin
+
+
+def offsets_of(lengths: np.ndarray) -> np.ndarray:
+    return np.concatenate(([0], np.cumsum(lengths, dtype=np.int64)))
+
+
+def numbering() -> defaultdict[str, int]:
+    """A mapping that gives each new key the next number."""
+    return defaultdict(itertools.count().__next__)
+
+
+def encode(strings: Sequence[str], numbers: defaultdict[str, int]) -> np.ndarray:
+    return np.fromiter(map(numbers.__getitem__, strings), np.int32, len(strings))
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """Row `i` is `ids[offsets[i]:offsets[i + 1]]`; an id indexes `vocabulary` and `kinds`."""
+
+    vocabulary: list[str]
+    kinds: np.ndarray
+    ids: np.ndarray
+    offsets: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @cached_property
+    def lengths(self) -> np.ndarray:
+        return np.diff(self.offsets)
+
+    @cached_property
+    def rows(self) -> np.ndarray:
+        """The row of each token."""
+        return np.repeat(np.arange(len(self), dtype=np.int32), self.lengths)
+
+    def to_lists(self) -> list[list[str]]:
+        return [[self.vocabulary[i] for i in self.ids[a:b]] for a, b in itertools.pairwise(self.offsets)]
+
+    def among(self, strings: frozenset[str] | set[str]) -> np.ndarray:
+        """Which entries of the vocabulary are one of `strings`."""
+        return np.fromiter(map(strings.__contains__, self.vocabulary), bool, len(self.vocabulary))
+
+    def row_sums(self, values: np.ndarray) -> np.ndarray:
+        """The sum of one value per token, for each row. Unsigned sums wrap around."""
+        sums = np.zeros(len(self), np.int64 if values.dtype == bool else values.dtype)
+        filled = self.lengths > 0
+        sums[filled] = np.add.reduceat(values, self.offsets[:-1][filled], dtype=sums.dtype)
+        return sums
+
+    def rows_with(self, entries: np.ndarray) -> np.ndarray:
+        """Which rows hold a token whose vocabulary entry is marked in `entries`."""
+        return self.row_sums(entries[self.ids]) > 0
+
+    def where(self, keep: np.ndarray) -> Self:
+        """The same rows with only the tokens that `keep` marks."""
+        return type(self)(self.vocabulary, self.kinds, self.ids[keep], offsets_of(self.row_sums(keep)))
+
+    def only(self, entries: np.ndarray) -> Self:
+        return self.where(entries[self.ids])
+
+    def take(self, rows: np.ndarray) -> Self:
+        """The rows with these numbers, in this order."""
+        lengths = self.lengths[rows]
+        offsets = offsets_of(lengths)
+        positions = np.repeat(self.offsets[:-1][rows] - offsets[:-1], lengths)
+        positions += np.arange(len(positions))
+        return type(self)(self.vocabulary, self.kinds, self.ids[positions], offsets)
+
+    def split_at(self, entries: np.ndarray) -> tuple[Self, np.ndarray]:
+        """Break rows at the marked tokens, which are removed. Also returns each new row's old row."""
+        is_cut = entries[self.ids]
+        offsets = np.sort(np.concatenate((self.offsets, np.flatnonzero(is_cut))))
+        parents = np.repeat(np.arange(len(self), dtype=np.int32), self.row_sums(is_cut) + 1)
+        return type(self)(self.vocabulary, self.kinds, self.ids, offsets).where(~is_cut), parents
+
+    def pieces(self) -> tuple[Self, np.ndarray]:
+        """One row for each author of a `//@` chain."""
+        return self.split_at(self.among({CHAIN}))
+
+    def compact(self) -> Self:
+        """The same rows over a sorted vocabulary with no unused entry, whatever order they were met in."""
+        is_used = np.zeros(len(self.vocabulary), bool)
+        is_used[self.ids] = True
+        used = sorted(np.flatnonzero(is_used).tolist(), key=self.vocabulary.__getitem__)
+        renumbered = np.zeros(len(self.vocabulary), np.int32)
+        renumbered[used] = np.arange(len(used))
+        vocabulary = [self.vocabulary[i] for i in used]
+        return type(self)(vocabulary, self.kinds[used], renumbered[self.ids], self.offsets)
+
+    @classmethod
+    def concatenate(cls, parts: Sequence[Self]) -> Self:
+        numbers = numbering()
+        mappings = [encode(part.vocabulary, numbers) for part in parts]
+        kinds = np.zeros(len(numbers), np.int8)
+        offsets = offsets_of(np.concatenate([np.zeros(0, np.int64), *(part.lengths for part in parts)]))
+        ids = np.empty(offsets[-1], np.int32)
+        start = 0
+        for part, mapping in zip(parts, mappings, strict=True):
+            kinds[mapping] = part.kinds
+            ids[start : start + len(part.ids)] = mapping[part.ids]
+            start += len(part.ids)
+        return cls(list(numbers), kinds, ids, offsets)
