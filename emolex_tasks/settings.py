@@ -5,6 +5,7 @@ import tomllib
 from datetime import date
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
+from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import BaseModel, ByteSize, ConfigDict, Field, ValidationError, field_validator, model_validator
@@ -69,6 +70,47 @@ class ImportSettings(Section):
     date_column: str | None = None
 
 
+class SourceSettings(Section):
+    """One live service to crawl. Its credentials come from a Connection or the environment."""
+
+    max_posts: int | None = Field(None, ge=10, description="The most posts that one run fetches.")
+    base_url: str | None = Field(None, description="The server to ask; by default the service's own.")
+    connection: str | None = Field(None, description="An Airflow Connection; by default emolex_<source>.")
+    languages: list[str] = Field([], description="Languages to ask for; by default those to build.")
+    queries: dict[str, list[str]] = Field({}, description="Per language, in place of the shipped terms.")
+
+    @field_validator("base_url")
+    @classmethod
+    def _safe_for_credentials(cls, url: str) -> str:
+        parts = urlsplit(url)
+        is_local = parts.scheme == "http" and parts.hostname in ("localhost", "127.0.0.1", "::1")
+        if not (parts.scheme == "https" or is_local) or not parts.hostname or set(url) & set("@?#"):
+            raise ValueError("must be an https address such as https://mastodon.social, with no login in it")
+        return url.rstrip("/")
+
+    @model_validator(mode="after")
+    def _known_languages(self) -> Self:
+        for lang in (*self.languages, *self.queries):
+            check_language(lang)
+        return self
+
+
+class XSettings(SourceSettings):
+    full_archive: bool = Field(False, description="Search all of X, not only its last seven days.")
+
+
+class SourcesSettings(Section):
+    """A service is crawled only if it has a table here."""
+
+    weibo: SourceSettings | None = None
+    x: XSettings | None = None
+    mastodon: SourceSettings | None = None
+    bluesky: SourceSettings | None = None
+
+    def enabled(self) -> dict[str, SourceSettings]:
+        return {name: source for name, source in self if source is not None}
+
+
 class AirflowSettings(Section):
     """How the DAGs fit into an Airflow."""
 
@@ -85,6 +127,7 @@ class Settings(Section):
     build: LexiconSettings = LexiconSettings()
     lexicons: dict[str, LexiconSettings] = Field({}, description="Per language, what differs from [build].")
     ingest: ImportSettings = ImportSettings()
+    sources: SourcesSettings = SourcesSettings()
     airflow: AirflowSettings = AirflowSettings()
 
     @field_validator("timezone")

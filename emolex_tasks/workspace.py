@@ -74,6 +74,11 @@ class Workspace:
         return self.home / "corpus"
 
     @property
+    def crawl(self) -> Path:
+        """What each service has already been asked for. Deleting it means paying for those posts again."""
+        return self.home / "crawl"
+
+    @property
     def work(self) -> Path:
         """Intermediate results: all of it can be deleted and computed again."""
         return self.home / "work"

@@ -1,0 +1,33 @@
+"""Where credentials come from. Light enough for a DAG file to import."""
+
+from collections.abc import Callable
+from typing import Any
+
+from emolex_tasks.settings import Settings, SourceSettings
+
+# Per source: the field of its Airflow Connection, and the environment variable that it fills.
+VARIABLES = {
+    "weibo": {"password": "EMOLEX_WEIBO_TOKEN"},
+    "x": {"password": "EMOLEX_X_TOKEN"},
+    "mastodon": {"password": "EMOLEX_MASTODON_TOKEN"},
+    "bluesky": {"login": "EMOLEX_BLUESKY_HANDLE", "password": "EMOLEX_BLUESKY_PASSWORD"},
+}
+
+
+def connection_id(name: str, source: SourceSettings) -> str:
+    return source.connection or f"emolex_{name}"
+
+
+def credential_environment(settings: Settings, find_connection: Callable[[str], Any]) -> dict[str, str]:
+    """The variables to add to the crawl's environment.
+
+    `find_connection(id)` gives an object with `login` and `password`, or None if there is no such
+    Connection; that source then uses the variables that are already set.
+    """
+    environment = {}
+    for name, source in settings.sources.enabled().items():
+        connection = find_connection(connection_id(name, source))
+        for field, variable in VARIABLES[name].items():
+            if value := getattr(connection, field, None):
+                environment[variable] = value
+    return environment
