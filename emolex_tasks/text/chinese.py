@@ -25,9 +25,9 @@ def segmenter(engine: str, common_words: frozenset[str], user_words: frozenset[s
         instance = rjieba.Jieba()
         cut = instance.cut
     for word in sorted(common_words):
-        instance.add_word(word)
+        instance.add_word(word, None, None)
     for word in sorted(user_words):
-        instance.add_word(word, USER_WORD_FREQUENCY)
+        instance.add_word(word, USER_WORD_FREQUENCY, None)
     return cut
 
 
