@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from emolex_tasks.cli import ingest
 from emolex_tasks.errors import UserError, describe
 
 app = typer.Typer(
@@ -12,6 +13,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(ingest.ingest)
+app.command()(ingest.forget)
 
 
 def main() -> None:

@@ -1,0 +1,109 @@
+"""`emolex ingest` and `emolex forget`: posts into the corpus, and out of it."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from emolex_tasks.cli.common import FromDay, Home, Json, ToDay, parse_day, print_json, progress
+from emolex_tasks.errors import UserError
+from emolex_tasks.workspace import Workspace
+
+TextColumn = Annotated[str | None, typer.Option(help="The column or dotted JSON field with the text.")]
+DateColumn = Annotated[str | None, typer.Option(help="The column or dotted JSON field with the time.")]
+Encoding = Annotated[str | None, typer.Option(show_default="detected", help="Such as utf-8 or gbk.")]
+DayOrder = Annotated[str | None, typer.Option(metavar="dmy|mdy", help="How to read 03/04/2020.")]
+
+
+def ingest(
+    files: Annotated[list[Path], typer.Argument(help="Files, folders or globs.", readable=False)],
+    lang: Annotated[
+        str | None, typer.Option(show_default="detected", help="The language of posts that name none.")
+    ] = None,
+    text_column: TextColumn = None,
+    date_column: DateColumn = None,
+    encoding: Encoding = None,
+    day_order: DayOrder = None,
+    restore: Annotated[
+        bool, typer.Option("--restore", help="Also bring back posts forgotten by text or id.")
+    ] = False,
+    as_json: Json = False,
+    home: Home = None,
+) -> None:
+    """Add the posts in some files to the corpus, each once."""
+    from emolex_tasks.settings import ImportSettings, validated
+    from emolex_tasks.stages import ingest as stage
+
+    def report(account: stage.Account) -> None:
+        if as_json:
+            print_json(account)
+        else:
+            print(*stage.describe_account(account), sep="\n")
+
+    given = {
+        "text_column": text_column,
+        "date_column": date_column,
+        "encoding": encoding,
+        "day_order": day_order,
+    }
+    options = validated(ImportSettings, given | {"lang": lang}, "options")
+    try:
+        with progress("Importing posts"):
+            account = stage.ingest_files(Workspace.at(home), files, options, restore=restore)
+    except stage.FilesRefused as refusal:
+        if refusal.account["files"] + len(refusal.account["set_aside"]) > 1:
+            report(refusal.account)
+        raise
+    report(account)
+
+
+def forget(
+    source: Annotated[list[str] | None, typer.Option(help="A file's name, or a service.")] = None,
+    first_day: FromDay = None,
+    last_day: ToDay = None,
+    text: Annotated[list[str] | None, typer.Option(help="A post's whole text.")] = None,
+    post_id: Annotated[list[str] | None, typer.Option("--id", help="A post's id at its source.")] = None,
+    file: Annotated[Path | None, typer.Option(help="A file of the posts to forget, matched by text.")] = None,
+    damaged: Annotated[
+        bool, typer.Option("--damaged", help="Give up corpus files that cannot be read.")
+    ] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count the posts.")] = False,
+    as_json: Json = False,
+    home: Home = None,
+) -> None:
+    """Remove the posts that meet all the given conditions from the corpus."""
+    import pyarrow as pa
+
+    from emolex_tasks.corpus import forget as corpus
+    from emolex_tasks.sources import layouts, tables
+    from emolex_tasks.stages.account import counted
+    from emolex_tasks.stages.ingest import forget_damaged
+
+    workspace = Workspace.at(home)
+    if not workspace.marker.exists():
+        raise UserError(f"{workspace.home} is not a workspace; name yours with --home")
+    if damaged:
+        if source or first_day or last_day or text or post_id or file:
+            raise UserError("--damaged goes with no other condition")
+        count = forget_damaged(workspace, dry_run=dry_run)
+    else:
+        given = [
+            pa.array(text or [], pa.string()),
+            *([texts for _, texts in tables.read_texts(file)] if file else []),
+        ]
+        texts = [post for batch in given for post in layouts.as_stored(batch).to_pylist() if post]
+        if (text or file) and not texts:
+            raise UserError(f"{file or '--text'} holds no text to forget")
+        sources = [Path(name).name for name in source or []]
+        selection = corpus.Selection(sources, parse_day(first_day), parse_day(last_day), texts, post_id or [])
+        with progress("Looking through the corpus"):
+            count = corpus.forget(workspace, selection, dry_run=dry_run)
+    if as_json:
+        print_json({"forgotten": count, "dry_run": dry_run})
+    elif not count:
+        print("No stored post matches; nothing was removed.")
+    elif dry_run:
+        print(f"Would forget {counted(count, 'post')}.")
+    else:
+        after = "Import their files again to get them back" if damaged else "The next build leaves them out"
+        print(f"Forgot {counted(count, 'post')}. {after}.")
