@@ -16,6 +16,7 @@ from emolex_tasks.errors import UserError
 Method = Literal[
     "refined", "mlrw", "mlrw-emoticons", "mlrw-seeds", "pmi-emoticons", "pmi-seeds", "depechemood", "soa"
 ]
+Ingredient = Literal["cues", "negation", "slang", "new-emoticons", "spam-filter", "walk", "regression", "ngrams"]
 
 
 class Section(BaseModel):
@@ -42,7 +43,9 @@ class LexiconSettings(Section):
     tune: bool = Field(False, description="Choose b1, b2 and tau on the labelled sentences.")
     date_from: date | None = Field(None, description="First local day of the posts to use.")
     date_to: date | None = Field(None, description="Last local day of the posts to use.")
-    min_count: int = Field(10, ge=1, description="Fewest posts that a candidate word occurs in.")
+    min_count: int = Field(10, ge=1, description="How often a word must occur to be a candidate.")
+    max_posts: int = Field(3_000_000, ge=1000, description="`refined` samples this many distinct texts at most.")
+    without: list[Ingredient] = Field([], description="Parts of `refined` to leave out, to measure their gain.")
     b1: float = Field(0.5, ge=0, lt=1, description="The walk's weight on word-word edges.")
     b2: float = Field(0.4, ge=0, le=1, description="The walk's weight on word-emoticon edges.")
     tau: float = Field(0.2, ge=0, lt=1, description="A word is kept if its top probability exceeds this.")
@@ -126,6 +129,7 @@ class Settings(Section):
     languages: list[str] = Field([], description="Languages to build; by default all that have posts.")
     memory: ByteSize = Field(ByteSize(3 * 10**9), ge=5 * 10**8, description="Roughly what a stage may use.")
     workers: int = Field(default_factory=lambda: min(os.cpu_count() or 1, 8), ge=1, le=256)
+    shards: int | None = Field(None, ge=1, le=64, description="Tasks per heavy stage; by default by corpus size.")
     build: LexiconSettings = LexiconSettings()
     lexicons: dict[str, LexiconSettings] = Field({}, description="Per language, what differs from [build].")
     ingest: ImportSettings = ImportSettings()
