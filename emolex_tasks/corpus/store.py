@@ -184,6 +184,7 @@ class _Writer:
 def changing_corpus(workspace: Workspace) -> Iterator[Manifest]:
     """`changing_manifest`, which also removes the slices written for a change that fails."""
     with changing_manifest(workspace) as manifest:
+        _ensure_manifest(workspace)
         before = set(manifest.slices)
         try:
             yield manifest
@@ -191,6 +192,19 @@ def changing_corpus(workspace: Workspace) -> Iterator[Manifest]:
             for part in set(manifest.slices) - before:
                 storage.remove(part.path(workspace))
             raise
+
+
+def _ensure_manifest(workspace: Workspace) -> None:
+    """The manifest is written before any slice, so slices without one are never mistaken for orphans."""
+    path = workspace.corpus / "manifest.json"
+    if path.exists():
+        return
+    if any(workspace.corpus.glob("*/*.parquet")):
+        raise UserError(
+            f"{path} is missing; restore it from a backup, "
+            "or rename its folder to old and run `emolex ingest 'old/*/*.parquet'`"
+        )
+    storage.write_json(path, Manifest().model_dump(mode="json"))
 
 
 def add_posts(workspace: Workspace, batches: Iterable[pa.Table], *, restore: str = "none") -> Added:
@@ -250,10 +264,8 @@ def _runs(workspace: Workspace, parts: list[Slice]) -> Iterator[tuple[list[Slice
 def sweep(workspace: Workspace, grace_seconds: float = GRACE_SECONDS) -> int:
     """Delete the files that the manifest has not listed for `grace_seconds`. Returns how many."""
     removed = 0
-    with workspace.lock("corpus"):
-        live = {part.path(workspace) for part in read_manifest(workspace).slices}
-        if not (workspace.corpus / "manifest.json").exists():
-            return 0  # with the list lost, every file would look like an orphan
+    with changing_corpus(workspace) as manifest:
+        live = {part.path(workspace) for part in manifest.slices}
         strays = {
             *workspace.corpus.glob("*/*.parquet"),
             *workspace.corpus.glob(f"{storage.TEMPORARY_PREFIX}*"),

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from datetime import datetime, timedelta
 
 import pyarrow as pa
@@ -17,6 +18,18 @@ TIME = POST.field("time").type
 EARLIEST, LATEST = datetime(1980, 1, 1), datetime(2100, 1, 1)
 
 _ISO = r"^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?"
+_UP_TO_28 = r"(0?[1-9]|1\d|2[0-8])"  # strptime would take 30 February as a day in March
+# Shortcuts that convert a whole column at once. `parse_time` gives the same results, one value at a time.
+_COMMON_FORMS: dict[str, Callable[[pa.Array], pa.Array]] = {
+    rf"{_ISO}$": lambda texts: texts.cast(pa.timestamp("us")),
+    rf"{_ISO}(Z|[+-]\d\d(:?\d\d)?)$": lambda texts: texts.cast(TIME),
+    r"^\d{10}$": lambda texts: texts.cast(pa.int64()).cast(pa.timestamp("s", "UTC")).cast(TIME),
+    r"^\d{13}$": lambda texts: texts.cast(pa.int64()).cast(pa.timestamp("ms", "UTC")).cast(TIME),
+    rf"^\d{{4}}/\d\d?/{_UP_TO_28} \d\d?:\d\d$": lambda texts: pc.strptime(texts, "%Y/%m/%d %H:%M", "us"),
+    rf"^\w{{3}} \w{{3}} {_UP_TO_28} \d\d:\d\d:[0-5]\d [+-]\d{{4}} \d{{4}}$": lambda texts: pc.strptime(
+        texts, "%a %b %d %H:%M:%S %z %Y", "us"
+    ),
+}
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _ZONE_HOURS = {"z": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2, "est": -5, "edt": -4, "pst": -8, "pdt": -7}
 _CLOCK = (
@@ -117,15 +130,14 @@ def parse_times(column: pa.Array, zone: str, day_first: Callable[[], bool]) -> p
         return _in_utc(column.cast(pa.timestamp("us", column.type.tz), safe=False), zone)
     texts = column_strings(column)
     times = pa.nulls(len(texts), TIME)
-    for pattern, kind in ((_ISO + "$", pa.timestamp("us")), (_ISO + r"(Z|[+-]\d\d:?\d\d)$", TIME)):
-        fits = pc.match_substring_regex(texts, pattern)
-        if not fits.true_count:
+    glance = texts[:: len(texts) // 100 + 1]
+    for pattern, convert in _COMMON_FORMS.items():
+        if not pc.match_substring_regex(glance, pattern).true_count:
             continue
-        try:
-            times = pc.coalesce(times, _in_utc(pc.if_else(fits, texts, None).cast(kind), zone))
-        except pa.ArrowInvalid:  # such as 30 February
-            break
-        if fits.true_count == len(texts) - texts.null_count:
+        fits = pc.match_substring_regex(texts, pattern)
+        with suppress(pa.ArrowInvalid):  # such as 30 February
+            times = pc.coalesce(times, _in_utc(convert(pc.if_else(fits, texts, None)), zone))
+        if times.null_count == texts.null_count:
             return times
     others = pc.if_else(times.is_null(), texts, None).dictionary_encode()
     parsed = [parse_time(text, day_first) for text in others.dictionary.to_pylist()]

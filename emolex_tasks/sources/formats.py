@@ -215,7 +215,7 @@ def _read_plain(blocks: Iterable[bytes]) -> Iterator[Rows]:
 
 def _read_weibospider(blocks: Iterable[bytes]) -> Iterator[Rows]:
     """weiboSpider's TXT, where a few labelled lines follow each post, as the columns of its CSV."""
-    line, rest = 1, ""
+    names, line, rest = ["微博id", "微博正文", "发布时间"], 1, ""
     for block in blocks:
         text = rest + block.decode("utf-8", "surrogateescape").replace("\r\n", "\n")
         found: list[delimited.Row] = []
@@ -226,4 +226,6 @@ def _read_weibospider(blocks: Iterable[bytes]) -> Iterator[Rows]:
             found.append((line, rows.BAD_BYTES if delimited.is_undecoded(post) else ["", post, end[1]]))
             line, start = line + text.count("\n", start, end.end()), end.end()
         rest = text[start:]
-        yield rows.under_header(["微博id", "微博正文", "发布时间"], found)
+        yield rows.under_header(names, found)
+    if _WEIBOSPIDER_USER.sub("", rest).strip():
+        yield rows.under_header(names, [(line, "the file ends in the middle of a post")])

@@ -66,11 +66,12 @@ def choose_layout(name: str, rows: Rows, text_column: str | None, date_column: s
             )
         return [column]
 
+    def has(mark: str) -> bool:
+        return any(map(rows.name_of, mark.split("|")))
+
     table = layouts()["table"]
     fitting = (
-        layout
-        for layout in layouts().values()
-        if all(map(rows.name_of, layout.marks)) and present(layout.text)
+        layout for layout in layouts().values() if all(map(has, layout.marks)) and present(layout.text)
     )
     layout = next(fitting, table)
     if text_column:
@@ -86,10 +87,9 @@ def choose_layout(name: str, rows: Rows, text_column: str | None, date_column: s
                 "name one with --text-column (text_column under [ingest])"
             )
         layout = replace(layout, text=candidates)
-    elif twins := [column for column in rows.names if column == f"{rows.name_of(layout.text[-1])}_2"]:
-        raise BadFile(
-            f"{name} has two columns of one name; choose with --text-column {twins[0][:-2]} or {twins[0]}"
-        )
+    first = rows.name_of(layout.text[-1])
+    if not text_column and f"{first}_2" in rows.names:
+        raise BadFile(f"{name} has a second column {first!r}; choose with --text-column {first} or {first}_2")
     filled_in: dict[str, Any] = {
         field: [*getattr(layout, field), *getattr(table, field)]
         for field in ("time", "id", "language", "repost")

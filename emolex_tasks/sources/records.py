@@ -14,7 +14,20 @@ from emolex_tasks.sources.rows import BAD_BYTES, RecordRows, fold
 
 # Keys under which a page lists its posts, or an event or archive wraps one.
 _ENVELOPES = frozenset(
-    {"data", "statuses", "weibo", "posts", "feed", "tweets", "tweet", "post", "mblog", "commit", "meta"}
+    {
+        "data",
+        "statuses",
+        "weibo",
+        "posts",
+        "feed",
+        "tweets",
+        "tweet",
+        "post",
+        "mblog",
+        "cards",
+        "commit",
+        "meta",
+    }
 )
 _OWN_TEXT = frozenset({"text", "full_text", "content", "rawContent", "record"})
 _X_ARCHIVE_PREFIX = r"\s*(?:window\.YTD\.[\w.]+\s*=)?"
@@ -50,7 +63,7 @@ def _read_lines(name: str, chunks: Iterable[bytes], wanted: frozenset[str]) -> I
         except (ValueError, RecursionError):
             pairs = [(n, _decode_line(text)) for n, text in zip(numbers, lines, strict=True) if text.strip()]
         else:
-            if set(map(type, values)) == {dict}:
+            if len(values) > 1 and set(map(type, values)) == {dict}:
                 batch = RecordRows(values, numbers)
                 if _ENVELOPES.isdisjoint(batch.names) and wanted.intersection(map(fold, batch.names)):
                     yield batch

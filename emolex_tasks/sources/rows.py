@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from datetime import date
 from functools import cached_property
 from typing import Any
@@ -39,9 +40,10 @@ def strings(values: Sequence[Any]) -> pa.Array:
 
 
 def column_strings(column: pa.Array) -> pa.Array:
-    if pa.types.is_nested(column.type) or pa.types.is_floating(column.type):
-        return strings(column.to_pylist())
-    return column.cast(pa.string())
+    if not pa.types.is_floating(column.type):  # Arrow would write a long id as 4.8e+15
+        with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
+            return column.cast(pa.string())
+    return strings(column.to_pylist())
 
 
 class Rows:
@@ -146,7 +148,20 @@ def find_header(rows: Sequence[Sequence[str]], wanted: Collection[str]) -> int |
     if not widths:
         return None
     usual = sorted(widths.values())[len(widths) // 2]
-    return max(widths, key=lambda index: (known_names(rows[index], wanted), widths[index] > usual / 2))
+
+    def merit(index: int) -> tuple[int, bool, bool]:
+        cells = rows[index]
+        known = known_names(cells, wanted)
+        # Under rows as wide as its own, a word such as `post` may be a value rather than a name.
+        if known and (above := sum(other < index and widths[other] >= widths[index] for other in widths)):
+            others = (rows[other] for other in widths if rows[other] != cells)
+            recurs = any(
+                a == b and fold(a) in wanted for row in others for a, b in zip(row, cells, strict=False)
+            )
+            known *= not recurs and above <= 3
+        return known, widths[index] > usual / 2, known > 0 and widths[index] >= usual
+
+    return max(widths, key=merit)
 
 
 def lacks_header(names: Sequence[str], wanted: Collection[str]) -> bool:

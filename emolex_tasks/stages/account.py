@@ -6,7 +6,7 @@ from typing import Any
 
 LOW_EMOTICON_SHARE = 0.05
 _REASONS = {
-    "duplicate": "already stored",
+    "duplicate": "as duplicates",
     "no_text": "with no text",
     "unreadable": "unreadable",
     "too_long": "too long",

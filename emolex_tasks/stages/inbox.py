@@ -1,6 +1,5 @@
 """Which files a nightly run should take, and the record of those it has met. Files are never moved."""
 
-import os
 import signal
 import sys
 import time
@@ -20,7 +19,7 @@ SETTLE_SECONDS = 2.0  # a file that was changed more recently may still be growi
 STALL_SECONDS = 600.0  # a file held open but left alone for this long is taken as it is
 _UNFINISHED = (".part", ".partial", ".filepart", ".crdownload", ".download", ".tmp")
 
-Stamp = tuple[int, int, bool]
+Stamp = tuple[int, int]  # size and time of the last change
 
 
 class Seen(BaseModel):
@@ -66,7 +65,7 @@ def stamp_of(path: Path) -> Stamp | None:
         status = path.stat()
     except OSError:
         return None
-    return status.st_size, status.st_mtime_ns, os.access(path, os.R_OK)
+    return status.st_size, status.st_mtime_ns
 
 
 def inbox_files(workspace: Workspace) -> list[Path]:

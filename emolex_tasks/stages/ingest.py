@@ -3,10 +3,11 @@
 import csv
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 from zoneinfo import ZoneInfo
 
 import pyarrow as pa
@@ -24,6 +25,8 @@ from emolex_tasks.text.emoticons import has_emoticon
 from emolex_tasks.workspace import Workspace
 
 __all__ = ["FilesRefused", "describe_account", "ingest_files", "ingest_night", "problems", "queue_files"]
+
+Item = TypeVar("Item")
 
 
 class FilesRefused(UserError):
@@ -115,6 +118,8 @@ def ingest_night(
             except BadFile as error:
                 total.set_aside.append(_problem(path, error))
                 seen.reason = total.set_aside[-1]["reason"]
+                if getattr(error.__cause__, "errno", None):
+                    seen.options = ""  # the system's refusal, not the content: try again each night
             ledger.seen[key] = seen
             ledger.queued.pop(key, None)
     _tidy(workspace, total)
@@ -194,8 +199,14 @@ def _posts(workspace: Workspace, path: Path, options: ImportSettings, tally: Tal
     with ExitStack() as stack:
         rejects: Any = None
         first_reject = ""
-        for rows in _read(path, options):
-            batch = layouts.posts_of(rows.rows, rows.layout, rows.times(zone), source, options.lang, detect)
+        batches = (
+            (
+                rows.where,
+                layouts.posts_of(rows.rows, rows.layout, rows.times(zone), source, options.lang, detect),
+            )
+            for rows in _read(path, options)
+        )
+        for where, batch in _one_ahead(batches):
             if batch.rejects and rejects is None:
                 temporary = stack.enter_context(storage.atomic(rejects_file, durable=False))
                 rejects = csv.writer(
@@ -203,13 +214,22 @@ def _posts(workspace: Workspace, path: Path, options: ImportSettings, tally: Tal
                 )
                 rejects.writerow(["file", "line", "cause"])
                 tally.rejects.append(inbox.storable(rejects_file))
-                first_reject = "{}, line {}: {}".format(rows.where, *batch.rejects[0])
+                first_reject = "{}, line {}: {}".format(where, *batch.rejects[0])
             for line, cause in batch.rejects:
-                rejects.writerow([inbox.storable(rows.where), line, cause])
+                rejects.writerow([inbox.storable(where), line, cause])
             tally.add(_tally_of(batch, ZoneInfo(zone)))
             yield batch.posts
         if tally.read and tally.dropped["unreadable"] == tally.read:
             raise BadFile(f"{first_reject}; no row of the file could be read")
+
+
+def _one_ahead(items: Iterator[Item]) -> Iterator[Item]:
+    """Make the next item on another core while this one is being stored."""
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = thread.submit(next, items, None)
+            yield item
 
 
 def _tally_of(batch: layouts.Batch, zone: ZoneInfo) -> Tally:
