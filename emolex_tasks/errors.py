@@ -7,6 +7,10 @@ class UserError(Exception):
     """Bad input or settings. The message is one line with the cause; trying again will not help."""
 
 
+class TooFewPosts(UserError):
+    """One language cannot be built yet. The other languages of the same run go on."""
+
+
 REMEDIES = {
     errno.ENOSPC: "free some disk space and run it again",
     errno.EDQUOT: "free some disk space and run it again",

@@ -16,7 +16,7 @@ from emolex_tasks.errors import UserError
 Method = Literal[
     "refined", "mlrw", "mlrw-emoticons", "mlrw-seeds", "pmi-emoticons", "pmi-seeds", "depechemood", "soa"
 ]
-Ingredient = Literal["cues", "negation", "slang", "new-emoticons", "spam-filter", "walk", "regression", "ngrams"]
+Ingredient = Literal["cues", "slang", "new-emoticons", "spam-filter", "walk", "regression", "ngrams"]
 
 
 class Section(BaseModel):
@@ -44,8 +44,12 @@ class LexiconSettings(Section):
     date_from: date | None = Field(None, description="First local day of the posts to use.")
     date_to: date | None = Field(None, description="Last local day of the posts to use.")
     min_count: int = Field(10, ge=1, description="How often a word must occur to be a candidate.")
-    max_posts: int = Field(3_000_000, ge=1000, description="`refined` samples this many distinct texts at most.")
-    without: list[Ingredient] = Field([], description="Parts of `refined` to leave out, to measure their gain.")
+    max_posts: int = Field(
+        3_000_000, ge=1000, description="`refined` samples this many distinct texts at most."
+    )
+    without: list[Ingredient] = Field(
+        [], description="Parts of `refined` to leave out, to measure their gain."
+    )
     b1: float = Field(0.5, ge=0, lt=1, description="The walk's weight on word-word edges.")
     b2: float = Field(0.4, ge=0, le=1, description="The walk's weight on word-emoticon edges.")
     tau: float = Field(0.2, ge=0, lt=1, description="A word is kept if its top probability exceeds this.")
@@ -59,6 +63,11 @@ class LexiconSettings(Section):
         if self.date_from and self.date_to and self.date_from > self.date_to:
             raise ValueError(f"the window starts on {self.date_from}, after its end on {self.date_to}")
         return self
+
+    def files(self) -> dict[str, list[Path]]:
+        """The settings that name files, where any is given."""
+        values = {name: value if isinstance(value, list) else [value] for name, value in self}
+        return {name: paths for name, paths in values.items() if paths and isinstance(paths[0], Path)}
 
     @property
     def is_window(self) -> bool:
@@ -129,7 +138,9 @@ class Settings(Section):
     languages: list[str] = Field([], description="Languages to build; by default all that have posts.")
     memory: ByteSize = Field(ByteSize(3 * 10**9), ge=5 * 10**8, description="Roughly what a stage may use.")
     workers: int = Field(default_factory=lambda: min(os.cpu_count() or 1, 8), ge=1, le=256)
-    shards: int | None = Field(None, ge=1, le=64, description="Tasks per heavy stage; by default by corpus size.")
+    shards: int | None = Field(
+        None, ge=1, le=64, description="Tasks per heavy stage; by default by corpus size."
+    )
     build: LexiconSettings = LexiconSettings()
     lexicons: dict[str, LexiconSettings] = Field({}, description="Per language, what differs from [build].")
     ingest: ImportSettings = ImportSettings()

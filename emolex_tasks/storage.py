@@ -78,4 +78,6 @@ def file_digest(path: Path) -> str:
 
 def check_format(found: object, supported: int, what: Path) -> None:
     if not isinstance(found, int) or found > supported:
-        raise UserError(f"{what} has format version {found}; this emolex reads up to {supported}. Upgrade emolex")
+        raise UserError(
+            f"{what} has format version {found}; this emolex reads up to {supported}. Upgrade emolex"
+        )

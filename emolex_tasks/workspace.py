@@ -4,14 +4,15 @@ import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from emolex_tasks import resources, storage
+from emolex_tasks.errors import UserError
 
 if TYPE_CHECKING:
     from filelock import FileLock
 
-    from emolex_tasks.settings import Settings
+    from emolex_tasks.settings import LexiconSettings, Settings
 
 FORMAT_VERSION = 1
 DEFAULT_HOME = "workspace"
@@ -46,6 +47,20 @@ class Workspace:
 
         values = read_toml(self.settings_file) if self.settings_file.exists() else {}
         return validated(Settings, values, self.settings_file)
+
+    def lexicon_settings(self, lang: str, changes: dict[str, Any] | None = None) -> "LexiconSettings":
+        """A language's settings with absolute paths. Two files count just by lying in the workspace."""
+        settings = self.settings.lexicon(lang, changes)
+        paths: dict[str, Any] = {}
+        for name, default in (("dictionary", "dictionary.txt"), ("overrides", "overrides.csv")):
+            if (self.home / default).exists():
+                paths[name] = self.home / default
+        for name, files in settings.files().items():
+            absolute = [self.home / file.expanduser() for file in files]
+            if missing := [file for file in absolute if not file.exists()]:
+                raise UserError(f"{missing[0]} does not exist; it was given as {name}")
+            paths[name] = absolute if isinstance(getattr(settings, name), list) else absolute[0]
+        return settings.model_copy(update=paths)
 
     def lock(self, name: str) -> "FileLock":
         """A lock between processes, which the system frees if its holder dies."""

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from emolex_tasks.cli import ingest
+from emolex_tasks.cli import build, evaluate, ingest, releases, score
 from emolex_tasks.errors import UserError, describe
 
 app = typer.Typer(
@@ -15,10 +15,19 @@ app = typer.Typer(
 )
 app.command()(ingest.ingest)
 app.command()(ingest.forget)
+app.command()(build.build)
+app.command()(build.seeds)
+app.command()(score.score)
+app.command()(score.show)
+app.command()(evaluate.evaluate)
+app.command()(releases.status)
+app.command()(releases.rollback)
 
 
 def main() -> None:
     try:
         app()
+    except BrokenPipeError:  # such as `| head`
+        sys.stderr.close()
     except (UserError, OSError) as error:
         sys.exit(f"emolex: {describe(error)}")

@@ -17,6 +17,15 @@ Home = Annotated[
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 Lang = Annotated[str | None, typer.Option(show_default="zh", help="The language.")]
+LexiconName = Annotated[
+    str | None,
+    typer.Option(
+        "--lexicon",
+        metavar="DIR|LANG|NUMBER",
+        show_default="the current release, else the starter",
+        help="A release's folder or number, or a language for its starter.",
+    ),
+]
 FromDay = Annotated[str | None, typer.Option("--from", metavar="DATE", help="First local day, YYYY-MM-DD.")]
 ToDay = Annotated[str | None, typer.Option("--to", metavar="DATE", help="Last local day, YYYY-MM-DD.")]
 

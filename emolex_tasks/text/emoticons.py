@@ -18,10 +18,41 @@ EMOJI_TAIL = f"(?:(?<=[{_FLAG_LETTERS}])[{_FLAG_LETTERS}]|(?:\u200d[{PICTOGRAPHS
 BRACKET_TAIL = r"[^\W\d_]\w{0,11}\]"
 
 # Labels that Weibo and its users write in brackets, and that show no feeling.
-LABELS = (
-    "超话 转载 视频 图片 组图 多图 动图 全文 链接 网页链接 地点 位置 投票 文章 直播 原创 转帖 转贴 "
-    "分享 新闻 快讯 公告 通知 广告 招聘 图 表情 语音 个人求助 emoji tag em cp"
-).split()
+LABELS = [
+    "超话",
+    "转载",
+    "视频",
+    "图片",
+    "组图",
+    "多图",
+    "动图",
+    "全文",
+    "链接",
+    "网页链接",
+    "地点",
+    "位置",
+    "投票",
+    "文章",
+    "直播",
+    "原创",
+    "转帖",
+    "转贴",
+    "分享",
+    "新闻",
+    "快讯",
+    "公告",
+    "通知",
+    "广告",
+    "招聘",
+    "图",
+    "表情",
+    "语音",
+    "个人求助",
+    "emoji",
+    "tag",
+    "em",
+    "cp",
+]
 
 _GENDER = re.compile("\u200d[\u2640\u2642]")
 

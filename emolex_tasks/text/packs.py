@@ -24,12 +24,19 @@ class Pack:
     cues: dict[str, list[str]] = field(default_factory=dict)  # many more, for `refined`
     words: frozenset[str] = frozenset()  # kept whole by the segmenter
     noise: tuple[str, ...] = ()  # regular expressions for what the platform adds to a post
+    surnames: str = ""
     opencc: str | None = None
     characters: dict[str, str] = field(default_factory=dict)  # further one-to-one folding
 
     @property
     def folder(self) -> Path:
         return resources.DATA / "packs" / self.lang
+
+    @property
+    def cutting(self) -> list[Any]:
+        """All that stored tokens and marks depend on."""
+        lists = map(sorted, (self.words, self.negators, self.adversatives))
+        return [self.lang, self.spaced, self.noise, self.opencc, self.characters, *lists]
 
 
 @cache
@@ -45,8 +52,8 @@ def load_pack(lang: str) -> Pack:
 
 
 def search_terms(lang: str) -> list[str]:
-    """What a crawler asks for: the commonest emoticons, and the seeds of each emotion in turn."""
+    """What a crawler asks for: the commonest emoticons, and the seeds."""
     pack = load_pack(lang)
     table = pack.folder / "emoticons.csv"
     emoticons = [line.split(",")[0] for line in table.read_text("utf-8").splitlines()[1:33]]
-    return [*emoticons, *(seed for turn in zip(*pack.seeds.values(), strict=False) for seed in turn)]
+    return [*emoticons, *(seed for seeds in pack.seeds.values() for seed in seeds)]

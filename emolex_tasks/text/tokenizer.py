@@ -52,6 +52,9 @@ class Tokenizer:
         """Each word as the corpus would spell it, were it kept whole."""
         return [self._read(self.clean.fold(unicodedata.normalize("NFC", word)).strip())[0] for word in words]
 
+    def kinds(self, terms: Sequence[str]) -> np.ndarray:
+        return np.array([self._read(term)[1] for term in terms], np.int8)
+
     def _cutter(self) -> chinese.Cut:
         if self.pack.spaced:
             return _SPACED_TOKEN.findall

@@ -78,6 +78,11 @@ class Tokens:
         """The same rows with only the tokens that `keep` marks."""
         return type(self)(self.vocabulary, self.kinds, self.ids[keep], offsets_of(self.row_sums(keep)))
 
+    def without(self, positions: np.ndarray) -> Self:
+        """The same rows less the tokens at these few, sorted positions."""
+        offsets = self.offsets - np.searchsorted(positions, self.offsets)
+        return type(self)(self.vocabulary, self.kinds, np.delete(self.ids, positions), offsets)
+
     def only(self, entries: np.ndarray) -> Self:
         return self.where(entries[self.ids])
 
@@ -91,10 +96,12 @@ class Tokens:
 
     def split_at(self, entries: np.ndarray) -> tuple[Self, np.ndarray]:
         """Break rows at the marked tokens, which are removed. Also returns each new row's old row."""
-        is_cut = entries[self.ids]
-        offsets = np.sort(np.concatenate((self.offsets, np.flatnonzero(is_cut))))
-        parents = np.repeat(np.arange(len(self), dtype=np.int32), self.row_sums(is_cut) + 1)
-        return type(self)(self.vocabulary, self.kinds, self.ids, offsets).where(~is_cut), parents
+        cuts = np.flatnonzero(entries[self.ids])
+        offsets = np.sort(np.concatenate((self.offsets, cuts)))
+        parents = np.repeat(
+            np.arange(len(self), dtype=np.int32), np.diff(np.searchsorted(cuts, self.offsets)) + 1
+        )
+        return type(self)(self.vocabulary, self.kinds, self.ids, offsets).without(cuts), parents
 
     def pieces(self) -> tuple[Self, np.ndarray]:
         """One row for each author of a `//@` chain."""

@@ -1,0 +1,152 @@
+"""`emolex build` and `emolex seeds`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from emolex_tasks.cli.common import FromDay, Home, Json, Lang, ToDay, parse_day, print_json, progress, tell
+from emolex_tasks.cli.ingest import DateColumn, DayOrder, Encoding, TextColumn
+from emolex_tasks.errors import UserError
+from emolex_tasks.workspace import Workspace
+
+METHODS = "refined, mlrw, mlrw-emoticons, mlrw-seeds, pmi-emoticons, pmi-seeds, depechemood or soa."
+Emotions = Annotated[str | None, typer.Option(help="dutir7, ekman6, smp5, ucomp, or your own TOML file.")]
+
+
+def build(
+    files: Annotated[list[Path] | None, typer.Argument(help="Posts to add first.", readable=False)] = None,
+    lang: Annotated[
+        str | None, typer.Option(show_default="each that has posts", help="The language.")
+    ] = None,
+    method: Annotated[str | None, typer.Option(show_default="refined", help=METHODS)] = None,
+    emotions: Emotions = None,
+    labels: Annotated[list[Path] | None, typer.Option(help="Labelled sentences to learn from.")] = None,
+    test: Annotated[Path | None, typer.Option(help="Labelled sentences that are only measured on.")] = None,
+    reference: Annotated[Path | None, typer.Option(help="A lexicon that is only measured against.")] = None,
+    prior: Annotated[Path | None, typer.Option(help="A lexicon to learn from, such as DUTIR.")] = None,
+    starter: Annotated[
+        bool | None, typer.Option(help="Start from the starter lexicon (the default).")
+    ] = None,
+    seeds: Annotated[
+        Path | None, typer.Option(help="Your own seeds: a word and its emotion per line.")
+    ] = None,
+    dictionary: Annotated[Path | None, typer.Option(help="Words to keep whole, one per line.")] = None,
+    baselines: Annotated[
+        bool, typer.Option("--baselines", help="Also measure the paper's baselines.")
+    ] = False,
+    tune: Annotated[bool, typer.Option("--tune", help="Choose b1, b2 and tau on --labels.")] = False,
+    first_day: FromDay = None,
+    last_day: ToDay = None,
+    setting: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="NAME=VALUE", help="Any [build] setting, such as tau=0.3."),
+    ] = None,
+    out: Annotated[Path | None, typer.Option(help="Also copy the release to this folder.")] = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="Make it current even if it measures worse.")
+    ] = False,
+    text_column: TextColumn = None,
+    date_column: DateColumn = None,
+    encoding: Encoding = None,
+    day_order: DayOrder = None,
+    as_json: Json = False,
+    home: Home = None,
+) -> None:
+    """Build and publish a lexicon from the corpus, with no scheduler."""
+    from emolex_tasks.lexicon import releases
+    from emolex_tasks.settings import ImportSettings, check_language, validated
+    from emolex_tasks.stages import build as stages
+    from emolex_tasks.stages import ingest
+
+    paths = {"test": test, "reference": reference, "prior": prior, "seeds": seeds, "dictionary": dictionary}
+    changes = _named_settings(setting or []) | {
+        name: value
+        for name, value in {
+            "method": method and method.lower(),
+            "emotions": scheme_argument(emotions),
+            "labels": labels and [path.resolve() for path in labels],
+            **{name: path and path.resolve() for name, path in paths.items()},
+            "starter": starter,
+            "baselines": baselines or None,
+            "tune": tune or None,
+            "date_from": parse_day(first_day),
+            "date_to": parse_day(last_day),
+        }.items()
+        if value is not None
+    }
+    workspace = Workspace.at(home)
+    workspace.lexicon_settings(check_language(lang or "zh"), changes)
+    if out:
+        releases.check_copy_target(out)
+    say = tell if as_json else print
+
+    with progress("Importing posts") as show:
+
+        def report(stage: str, summary: dict[str, Any] | None) -> None:
+            show(f"Running {stage}")
+            for line in summary["lines"] if summary else ():
+                say(f"{stage + ':':<17}{line}")
+
+        account = None
+        if files:
+            given = {"text_column": text_column, "date_column": date_column, "encoding": encoding}
+            options = validated(ImportSettings, given | {"lang": lang, "day_order": day_order}, "options")
+            account = ingest.ingest_files(workspace, files, options)
+            report("ingest", {"lines": ingest.describe_account(account)})
+        langs = [lang] if lang else stages.languages_to_build(workspace)
+        built, skipped = stages.build_all(workspace, langs, changes, report, force=force)
+
+    for name, reason in skipped.items():
+        tell(f"Skipped {name}: {reason}")
+    for release in built:
+        release["manifest"] = releases.Releases(workspace, release["lang"]).manifest(release["version"])
+        del release["lines"]
+        if out:
+            target = out.resolve() if len(built) == 1 else out.resolve() / release["lang"]
+            releases.copy_release(Path(release["path"]), target)
+            say(f"Copied to {target}")
+    if as_json:
+        print_json({"ingest": account, "releases": built, "skipped": skipped})
+
+
+def scheme_argument(emotions: str | None) -> str | None:
+    """A scheme's file is named from where the command is run, not from the workspace."""
+    return str(Path(emotions).resolve()) if emotions and Path(emotions).is_file() else emotions
+
+
+def _named_settings(pairs: list[str]) -> dict[str, Any]:
+    import tomllib
+
+    values = {}
+    for name, equals, value in (pair.partition("=") for pair in pairs):
+        if not equals:
+            raise UserError(f"write --set {name}=VALUE")
+        try:
+            values[name.strip()] = tomllib.loads(f"value = {value}")["value"]
+        except tomllib.TOMLDecodeError:
+            values[name.strip()] = value
+    return values
+
+
+def seeds(
+    reference: Annotated[Path, typer.Option(help="A lexicon with intensities, such as DUTIR.")],
+    lang: Lang = None,
+    emotions: Emotions = None,
+    top: Annotated[int, typer.Option(min=1, help="Words to propose per emotion.")] = 15,
+    min_intensity: Annotated[
+        float | None, typer.Option(show_default="5 in DUTIR", help="On the reference's own scale.")
+    ] = None,
+    out: Annotated[Path | None, typer.Option(help="Write a CSV file to prune and give to --seeds.")] = None,
+    as_json: Json = False,
+    home: Home = None,
+) -> None:
+    """Propose seeds: the corpus's commonest words that a reference lexicon calls strong."""
+    from emolex_tasks.cli.output import emit
+    from emolex_tasks.stages.seeds import propose_seeds
+
+    with progress("Counting words"):
+        table = propose_seeds(
+            Workspace.at(home), lang or "zh", reference, scheme_argument(emotions), top, min_intensity
+        )
+    emit([table], out, as_json=as_json)

@@ -1,0 +1,55 @@
+"""Tables on their way out: to a terminal, a pipe, a file or JSON."""
+
+import json
+import sys
+from collections.abc import Iterable
+from itertools import chain
+from pathlib import Path
+
+import pyarrow as pa
+
+from emolex_tasks import spreadsheets
+
+SHOWN_ROWS = 60
+
+
+def emit(tables: Iterable[pa.Table], out: Path | None, *, as_json: bool) -> None:
+    """To `out` if it is given. Otherwise JSON, a drawn table for a few rows on a terminal, or CSV."""
+    if out:
+        rows = spreadsheets.write_table_file(tables, out)
+        print(json.dumps({"out": str(out), "rows": rows}) if as_json else f"Wrote {rows:,} rows to {out}")
+    elif as_json:
+        spreadsheets.write_json(tables, sys.stdout.buffer)
+    elif not sys.stdout.isatty():
+        spreadsheets.write_csv(tables, sys.stdout.buffer, mark=False)
+    elif len(first := next(rest := iter(tables))) <= SHOWN_ROWS and (second := next(rest, None)) is None:
+        draw(first)
+    else:
+        ahead = [first] if len(first) > SHOWN_ROWS else [first, second]
+        spreadsheets.write_csv(chain(ahead, rest), sys.stdout.buffer, mark=False)
+
+
+def draw(table: pa.Table) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    drawn = Table(box=box.SIMPLE_HEAD, pad_edge=False, padding=0, show_edge=False)
+    for field in table.schema:
+        is_number = pa.types.is_floating(field.type) or pa.types.is_integer(field.type)
+        is_short = is_number or field.name in ("emotion", "emotion2")
+        drawn.add_column(
+            Text(field.name), justify="right" if is_number else "left", no_wrap=is_short, overflow="fold"
+        )
+    for row in zip(*table.to_pydict().values(), strict=True):
+        drawn.add_row(*(Text(_cell(value)) for value in row))
+    Console(width=None if sys.stdout.isatty() else 200).print(drawn)
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.2f}"
+    return (
+        "" if value is None else "".join(c if c.isprintable() or c == "\u200d" else " " for c in str(value))
+    )

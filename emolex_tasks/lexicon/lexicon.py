@@ -1,0 +1,163 @@
+"""`Lexicon`: what a Python user loads, looks words up in, and scores text with."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, lru_cache
+from itertools import chain, islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from emolex_tasks import parallel, resources, storage
+from emolex_tasks.emotions import NEUTRAL
+from emolex_tasks.errors import UserError
+from emolex_tasks.lexicon.entries import ENTRIES_FILE
+from emolex_tasks.lexicon.scorer import Scorer, Scores
+from emolex_tasks.text.terms import length_scale
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+STARTERS = resources.DATA / "starters"
+BATCH = 20_000
+BATCHES_WORTH_PROCESSES = 4  # fewer are done before a process has started
+
+
+class Lexicon:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.scorer = Scorer.load(folder)
+
+    @classmethod
+    def load(cls, name_or_path: str | os.PathLike[str] = "zh") -> Self:
+        """A starter lexicon by its language, or a release by the path of its folder."""
+        starters = sorted(path.name for path in STARTERS.glob("*/"))
+        if name_or_path in starters:
+            return cls(STARTERS / name_or_path)
+        path = Path(name_or_path).expanduser().resolve()
+        if not path.exists():
+            raise UserError(
+                f"no lexicon {str(name_or_path)!r}; give a release's folder or {', '.join(starters)}"
+            )
+        return cls(path if path.is_dir() else path.parent)
+
+    @property
+    def lang(self) -> str:
+        return self.scorer.lang
+
+    @property
+    def emotions(self) -> list[str]:
+        return list(self.scorer.scheme.names)
+
+    @cached_property
+    def manifest(self) -> dict[str, Any]:
+        return storage.read_json(self.folder / "manifest.json")
+
+    @cached_property
+    def table(self) -> pa.Table:
+        """The entries, as in `lexicon.csv`."""
+        try:
+            return pq.ParquetFile(self.folder / ENTRIES_FILE).read()
+        except pa.ArrowInvalid as error:
+            raise UserError(f"{self.folder / ENTRIES_FILE} is damaged; copy or build it again") from error
+
+    @cached_property
+    def entries(self) -> "pd.DataFrame":
+        """The entries, indexed by term."""
+        return self.table.to_pandas().set_index("term")
+
+    @cached_property
+    def _rows(self) -> dict[str, int]:
+        return {term: row for row, term in enumerate(self.table["term"].to_pylist())}
+
+    def entry(self, word: str) -> dict[str, Any] | None:
+        """A word's row, however the word is spelt (case, width, traditional characters)."""
+        row = self._rows.get(word, self._rows.get(self.scorer.tokenizer.terms([word])[0]))
+        return None if row is None else self.table.slice(row, 1).to_pylist()[0]
+
+    def __getitem__(self, word: str) -> dict[str, float]:
+        """A word's distribution over the emotions."""
+        if (entry := self.entry(word)) is None:
+            raise KeyError(word)
+        return {emotion: entry[emotion] for emotion in self.emotions}
+
+    def __contains__(self, word: str) -> bool:
+        return self.entry(word) is not None
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._rows)
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def __repr__(self) -> str:
+        return f"Lexicon({self.lang!r}, {len(self):,} words, {'/'.join(self.emotions)})"
+
+    def score(self, texts: str | Iterable[Any], *, neutral: bool = True) -> "pd.DataFrame":
+        """One row per text: `emotion`, `emotion2` and a probability per emotion. A Series keeps its index."""
+        import pandas as pd
+
+        if isinstance(texts, pd.DataFrame):
+            raise TypeError('score takes one column, such as df["text"], not a whole DataFrame')
+        index = texts.index if isinstance(texts, pd.Series) else None
+        values = texts.tolist() if hasattr(texts, "tolist") else [texts] if isinstance(texts, str) else texts
+        strings = [text if isinstance(text, str) else "" if pd.isna(text) else str(text) for text in values]
+        batches = (strings[start : start + BATCH] for start in range(0, len(strings) or 1, BATCH))
+        parts = list(self.score_batches(batches))
+        top = np.concatenate([scores.top_two(neutral=neutral) for scores in parts])
+        probabilities = np.concatenate([scores.probabilities for scores in parts])
+        labels = {
+            "emotion": self._pandas_labels.take(top[:, 0]),
+            "emotion2": self._pandas_labels.take(top[:, 1]),
+        }
+        return pd.DataFrame(
+            labels | dict(zip(self.emotions, probabilities.T, strict=True)), index, copy=False
+        )
+
+    @cached_property
+    def _pandas_labels(self) -> Any:
+        import pandas as pd
+
+        return pd.array([*self.emotions, NEUTRAL, None], "str")
+
+    def score_batches(self, batches: Iterable[Sequence[str]]) -> Iterator[Scores]:
+        """Scores in order, for a stream of any length. A long one uses every core."""
+        rest = iter(batches)
+        first = list(islice(rest, BATCHES_WORTH_PROCESSES))
+        if len(first) < BATCHES_WORTH_PROCESSES or (workers := parallel.available_workers()) == 1:
+            return map(self.scorer.score, chain(first, rest))
+        stamp = (self.folder / "weights.parquet").stat().st_mtime_ns
+        jobs = ((self.folder, stamp, texts) for texts in chain(first, rest))
+        return parallel.starmap(_score_in_worker, jobs, workers)
+
+    def explain(self, text: str) -> "pd.DataFrame":
+        """What each term adds to each emotion. The columns' sums are the text's scores before scaling to 1."""
+        import pandas as pd
+
+        terms, contributions = self.contributions(text)
+        frame = pd.DataFrame(contributions, columns=[*self.emotions, NEUTRAL])
+        frame.insert(0, "term", terms)
+        return frame
+
+    def contributions(self, text: str) -> tuple[list[str], np.ndarray]:
+        """The terms of a text in order of appearance, with a row for each; for `refined`, the bias is last."""
+        matrix, terms, vectors, _ = self.scorer.look_up(self.scorer.tokenizer([text]))
+        folded = self.scorer.tokenizer.clean([text])
+        order = sorted(range(matrix.nnz), key=lambda i: folded.find(terms[matrix.indices[i]].lstrip("¬")))
+        columns = matrix.indices[order]
+        shown, rows = [terms[column] for column in columns], matrix.data[order, None] * vectors[columns]
+        if self.scorer.rule == "vote":
+            return shown, rows
+        return [*shown, "(bias)"], np.vstack((rows * length_scale(matrix), self.scorer.bias))
+
+
+@lru_cache(maxsize=2)
+def _worker_scorer(folder: Path, stamp: int) -> Scorer:
+    return Scorer.load(folder)
+
+
+def _score_in_worker(folder: Path, stamp: int, texts: Sequence[str]) -> Scores:
+    return _worker_scorer(folder, stamp).score(texts)

@@ -1,0 +1,122 @@
+"""A language's releases, which never change, and the pointer to the current one, which does."""
+
+import shutil
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from emolex_tasks import storage
+from emolex_tasks.errors import UserError
+from emolex_tasks.workspace import Workspace
+
+FORMAT_VERSION = 1
+FILES = frozenset(
+    {
+        *("lexicon.csv", "lexicon.parquet", "by_pos.parquet", "emoticons.parquet", "associations.parquet"),
+        *("weights.parquet", "scoring.json", "mix.json", "manifest.json", "report.html", "datapackage.json"),
+    }
+)
+
+
+@dataclass
+class Pointer:
+    history: list[str] = field(default_factory=list)  # versions that were made current; the last one is
+    last_built: str | None = None  # the version of the latest finished build of the whole corpus
+    held: dict[str, str] = field(default_factory=dict)  # why a version was not made current
+
+    def after_build(self, version: str, objection: str | None) -> "Pointer":
+        held = {name: reason for name, reason in self.held.items() if name != version}
+        if objection:
+            return Pointer(self.history, version, held | {version: objection})
+        return Pointer(self.history + [version] * (self.history[-1:] != [version]), version, held)
+
+
+@dataclass(frozen=True)
+class Releases:
+    workspace: Workspace
+    lang: str
+
+    @property
+    def folder(self) -> Path:
+        return self.workspace.releases / self.lang
+
+    def lock(self) -> Any:
+        return self.workspace.lock(f"releases-{self.lang}")
+
+    def versions(self) -> list[str]:
+        """Oldest first."""
+        return sorted((path.name for path in self.folder.glob("[0-9][0-9][0-9][0-9]*-*/")), key=number_of)
+
+    def path(self, version: str) -> Path:
+        """The folder of a version, given in full or by its number."""
+        for known in self.versions():
+            if version == known or (version.isdecimal() and int(version) == number_of(known)):
+                return self.folder / known
+        raise UserError(f"no {self.lang} release {version!r}; `emolex status` lists them")
+
+    def manifest(self, version: str) -> dict[str, Any]:
+        path = self.folder / version / "manifest.json"
+        manifest = storage.read_json(path)
+        storage.check_format(manifest.get("format_version"), FORMAT_VERSION, path.parent)
+        return manifest
+
+    def pointer(self) -> Pointer:
+        path = self.folder / "current.json"
+        if not path.exists():
+            return Pointer()
+        values = storage.read_json(path)
+        return Pointer(values["history"], values["last_built"], values["held"])
+
+    def write_pointer(self, pointer: Pointer) -> None:
+        current = pointer.history[-1] if pointer.history else None
+        storage.write_json(self.folder / "current.json", {"current": current, **asdict(pointer)})
+
+    def current(self) -> Path | None:
+        history = self.pointer().history
+        return self.folder / history[-1] if history else None
+
+    def built_from(self, fingerprint: str) -> str | None:
+        return next((version for version in self.versions() if version.endswith(f"-{fingerprint[:8]}")), None)
+
+    def next_version(self, fingerprint: str, window: str = "") -> str:
+        number = 1 + max(map(number_of, self.versions()), default=0)
+        return "-".join(filter(None, (f"{number:04d}", window, fingerprint[:8])))
+
+    def make_current(self, version: str) -> Path:
+        with self.lock():
+            path, pointer = self.path(version), self.pointer()
+            if pointer.history[-1:] != [path.name]:
+                pointer.history.append(path.name)
+            pointer.held.pop(path.name, None)
+            self.write_pointer(pointer)
+        return path
+
+    def roll_back(self) -> Path:
+        with self.lock():
+            pointer = self.pointer()
+            if len(pointer.history) < 2:
+                raise UserError(f"no earlier {self.lang} release was ever current; name one with --to")
+            pointer.history.pop()
+            self.write_pointer(pointer)
+        return self.folder / pointer.history[-1]
+
+
+def number_of(version: str) -> int:
+    return int(version.split("-")[0])
+
+
+def released_languages(workspace: Workspace) -> list[str]:
+    return sorted(path.name for path in workspace.releases.glob("*/"))
+
+
+def check_copy_target(target: Path) -> None:
+    """A release may be copied to a new or empty folder, or over an earlier copy."""
+    if target.exists() and not (target.is_dir() and {path.name for path in target.iterdir()} <= FILES):
+        raise UserError(f"{target} holds other files; give --out a new or empty folder")
+
+
+def copy_release(release: Path, target: Path) -> None:
+    check_copy_target(target)
+    with storage.atomic(target) as folder:
+        shutil.copytree(release, folder)
+        storage.remove(target)

@@ -1,0 +1,27 @@
+"""Small array operations that the methods share."""
+
+import numpy as np
+
+
+def safe_reciprocal(values: np.ndarray) -> np.ndarray:
+    values = np.asarray(values, float)
+    return np.divide(1, values, out=np.zeros_like(values), where=values != 0)
+
+
+def normalise_rows(matrix: np.ndarray) -> np.ndarray:
+    """Scale each row to sum to 1; a row of zeros stays zero."""
+    return matrix * safe_reciprocal(matrix.sum(axis=1, keepdims=True))
+
+
+def softmax(logits: np.ndarray) -> np.ndarray:
+    exponentials = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return exponentials / exponentials.sum(axis=1, keepdims=True)
+
+
+def centred(matrix: np.ndarray) -> np.ndarray:
+    return matrix - matrix.mean(axis=1, keepdims=True)
+
+
+def ranking(scores: np.ndarray) -> np.ndarray:
+    """Each row's columns from the largest score down; ties go to the earlier column."""
+    return np.argsort(-scores, axis=1, kind="stable")

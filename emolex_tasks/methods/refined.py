@@ -1,0 +1,104 @@
+"""The mathematics of `refined`: several views of each term, mixed linearly into one table of weights.
+
+A table has a row per term, a column per emotion and a last column for neutral.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from emolex_tasks.methods import regression
+from emolex_tasks.methods.arrays import centred, normalise_rows, softmax
+from emolex_tasks.methods.regression import Problem
+
+LOG_ODDS_PRIOR = 20  # posts' worth of the class shares
+DISTANT_POSTS, DISTANT_PENALTY, DISTANT_STEPS = 400_000, 3.0, 15
+BALANCE = 0.65  # between honest probabilities (0) and equal care for rare classes (1)
+TERM_PENALTY, MIX_PENALTY, STEPS = 1.5, 10.0, 60
+
+
+def soft_labels(evidence: np.ndarray) -> np.ndarray:
+    return normalise_rows(evidence).astype(np.float32)
+
+
+def log_odds(texts: sparse.csr_array, labels: np.ndarray, trust: np.ndarray) -> np.ndarray:
+    """How much likelier each emotion is in the texts that hold a term, shrunk toward no difference."""
+    counts = (texts.T @ labels) * trust[:, None]
+    shares = normalise_rows(counts.sum(axis=0, keepdims=True) + 1e-9)
+    return centred(np.log1p(counts / (LOG_ODDS_PRIOR * shares)))
+
+
+def distant_regression(texts: sparse.csr_array, features: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
+    """Feature weights of a class-balanced regression on soft labels."""
+    rows = np.flatnonzero(labels.any(axis=1))[:DISTANT_POSTS]
+    if not len(rows):
+        return np.zeros((features.shape[1], labels.shape[1]))
+    weighted = labels[rows] * regression.balanced(labels[rows], 1).astype(np.float32)
+    importance = weighted.sum(axis=1)
+    targets = np.asfortranarray(weighted / importance[:, None])
+    constant = np.ones((len(rows), 1), np.float32)
+    problem = Problem(texts[rows], features, constant, 0, targets, importance, DISTANT_PENALTY, 1)
+    return regression.fit(problem, DISTANT_STEPS)[0]
+
+
+def with_strength(view: np.ndarray) -> np.ndarray:
+    """A view and how much it says at all, which is what tells neutral from emotional."""
+    return np.column_stack((view, np.linalg.norm(view, axis=1))).astype(np.float32)
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """What labelled sentences add to a table."""
+
+    mix: np.ndarray  # (views' columns, table's columns)
+    features: np.ndarray  # (features, table's columns)
+    bias: np.ndarray
+
+
+def learn(
+    texts: sparse.csr_array,
+    allowed: np.ndarray,
+    table: np.ndarray,
+    bias: np.ndarray,
+    views: np.ndarray,
+    features: sparse.csr_array,
+) -> Lesson:
+    """Change the mix, and correct each feature, as far as the labels pay for.
+
+    A class that no label names takes no part, so labels without `neutral` leave the neutral rule alone.
+    """
+    taught = np.flatnonzero(allowed.any(axis=0))
+    targets = np.asfortranarray(allowed[:, taught])
+    shares = normalise_rows(targets)
+    importance = (shares @ regression.balanced(shares, BALANCE)).astype(np.float32)
+    terms = np.unique(texts.indices)
+    used = np.unique(features[terms].indices)
+    dense = np.column_stack((texts @ views, np.full(len(targets), 3))).astype(np.float32)
+    offsets = (texts @ table + bias)[:, taught].astype(np.float32)
+    problem = Problem(
+        texts[:, terms],
+        features[terms][:, used],
+        dense,
+        offsets,
+        targets,
+        importance,
+        TERM_PENALTY,
+        MIX_PENALTY,
+    )
+    corrections, mix = regression.fit(problem, STEPS)
+    lesson = Lesson(*(np.zeros((*rows, len(bias))) for rows in (views.shape[1:], features.shape[1:], ())))
+    lesson.mix[:, taught], lesson.bias[taught] = mix[:-1], 3 * mix[-1]
+    lesson.features[np.ix_(used, taught)] = corrections
+    return lesson
+
+
+def freedom(table: np.ndarray) -> np.ndarray:
+    """How far labels may move each term: further if the corpus already finds it emotional."""
+    return 0.5 + np.minimum(np.linalg.norm(centred(table[:, :-1]), axis=1) / 3, 1.5)
+
+
+def alone(table: np.ndarray, bias: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For a text of just that term: its distribution, and the chance of its major emotion with neutral in play."""
+    logits = table / np.sqrt(2) + bias
+    return softmax(logits[:, :-1]), softmax(logits)[:, :-1].max(axis=1)

@@ -1,0 +1,168 @@
+"""The stages that count: `aggregate` picks the posts and the candidate words, `count_pairs` counts word pairs."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+from scipy import sparse
+
+from emolex_tasks import storage
+from emolex_tasks.corpus import counts
+from emolex_tasks.corpus.database import connect
+from emolex_tasks.corpus.segmented import Pieces
+from emolex_tasks.errors import TooFewPosts
+from emolex_tasks.stages import housekeeping
+from emolex_tasks.stages.inputs import Build, as_matrix
+from emolex_tasks.stages.segment import shards_for
+from emolex_tasks.stages.selection import Selection, select
+from emolex_tasks.stages.steps import Summary, run_step
+from emolex_tasks.text import slang
+from emolex_tasks.text.candidates import eligible, tags_after_merging
+from emolex_tasks.text.merges import Merge, Merger
+
+SLANG_POSTS = 400_000  # enough to find what is common; more would only cost time
+
+
+@dataclass(frozen=True)
+class Aggregate:
+    """What `aggregate` leaves for the later stages."""
+
+    folder: Path
+    posts: int  # in the graph
+    words: list[str]
+    tags: list[str]
+    emoticons: list[str]
+    seeds: list[str]
+    merges: list[Merge]
+
+    @classmethod
+    def of(cls, build: Build) -> Self:
+        aggregate(build)
+        values = storage.read_json(build.folder("aggregate") / "graph.json")
+        return cls(build.folder("aggregate"), **values | {"merges": list(map(tuple, values["merges"]))})
+
+    def matrix(self, name: str) -> sparse.csr_array:
+        """`words` or `signals` by post, or `word_signals`. The signals are the emoticons, then the seeds."""
+        return sparse.load_npz(self.folder / f"{name}.npz")
+
+    def pieces(self, name: str = "used") -> Pieces:
+        """The `used` pieces, merged; or the unmerged ones that posts are `measured` on."""
+        return Pieces.load(self.folder, name)
+
+
+def aggregate(build: Build) -> Summary:
+    return run_step(build.folder("aggregate"), lambda folder: _aggregate(build, folder))
+
+
+def _aggregate(build: Build, folder: Path) -> Summary:
+    known = slang.merges_for(sorted(build.cues), build.tokenizer)
+    with connect(build.workspace) as db:
+        selection, held_out = select(build, db, Merger(known))
+        raw = selection.pieces.tokens
+        if not len(raw):
+            housekeeping.finish(build)
+            raise TooFewPosts(_why_nothing(build, selection))
+        measured = held_out or raw.take(np.arange(min(len(raw), 5000))).compact()
+        Pieces(measured, {}, pa.table({"row": np.arange(len(measured))})).save(folder, "measured")
+
+        merges = _merges(build, selection, known)
+        tokens = Merger(merges)(raw).compact()
+        signals_seen = tokens.vocabulary
+        tags = tags_after_merging(selection.pieces.tags, merges, build.pack)
+        if build.is_refined:
+            Pieces(tokens, tags, selection.pieces.facts).save(folder, "used")
+            # The walk is the paper's, so it sees only the posts that the paper would keep.
+            is_plain = ~(selection.column("has_negation") | selection.column("has_adversative"))
+            has_signal = tokens.rows_with(tokens.among({*build.seeds, *build.kept_emoticons}))
+            tokens = tokens.take(np.flatnonzero(is_plain & has_signal))
+
+        is_eligible = eligible(tokens, tags, build.pack, build.listed_words) & ~tokens.among(set(build.seeds))
+        words = [
+            tokens.vocabulary[i] for i in counts.candidates(db, tokens, is_eligible, build.settings.min_count)
+        ]
+        emoticons, seeds = build.kept_emoticons, sorted(build.seeds)
+        vertices = counts.Vertices(
+            counts.vertex_counts(tokens, words, counts.MOST_WORDS_PER_POST),
+            counts.vertex_counts(tokens, emoticons + seeds),
+        )
+        word_signals = counts.word_signal_counts(db, vertices)
+
+    for name, matrix in {**vars(vertices), "word_signals": word_signals}.items():
+        sparse.save_npz(folder / f"{name}.npz", matrix, compressed=False)
+    graph = {"posts": len(tokens), "words": words, "emoticons": emoticons, "seeds": seeds, "merges": merges}
+    storage.write_json(
+        folder / "graph.json", graph | {"tags": [tags.get(word, "") for word in words + seeds]}
+    )
+
+    reach = as_matrix(build.emoticon_counts | build.cues, signals_seen, len(build.scheme)).sum(axis=0)
+    dropped = dict(+selection.dropped)
+    pieces = len(raw) + sum(dropped.values())
+    return {
+        "funnel": {"posts": build.plan.posts, "pieces": pieces, "dropped": dropped, "used": len(raw)},
+        "candidates": len(words),
+        "unreached": [name for name, total in zip(build.scheme.names, reach, strict=True) if not total],
+        "is_held_out": held_out is not None,
+        "lines": [
+            f"In: {build.plan.posts:,} {build.plan.lang} posts, in {pieces:,} pieces.",
+            *([f"Dropped: {', '.join(f'{n:,} {why}' for why, n in dropped.items())}."] if dropped else []),
+            f"Out: {len(raw):,} pieces, {len(words):,} candidate words, {word_signals.nnz:,} word-signal pairs.",
+        ],
+    }
+
+
+def _merges(build: Build, selection: Selection, known: list[Merge]) -> list[Merge]:
+    merges = {*known, *(build.starter.scorer.merges if build.starter else ())}
+    if build.uses("slang") and not build.pack.spaced:
+        tokens = selection.pieces.tokens
+        sample = Merger(sorted(merges))(tokens.take(np.arange(min(len(tokens), SLANG_POSTS))))
+        merges.update(
+            slang.discover(sample, build.pack, protected=frozenset(build.cues) | build.tokenizer.dictionary)
+        )
+    return sorted(merges)
+
+
+def _why_nothing(build: Build, selection: Selection) -> str:
+    reasons = ", ".join(f"{n:,} {why.replace('_', ' ')}" for why, n in (+selection.dropped).items())
+    what = f"no {build.plan.lang} post is left for {build.settings.method}"
+    return f"{what} ({reasons}); add posts with emoticons or seed words"
+
+
+def pair_shards(build: Build) -> int:
+    posts = min(build.plan.posts, build.settings.max_posts) if build.is_refined else build.plan.posts
+    return shards_for(build.workspace, posts)
+
+
+def pairs_folder(build: Build, shard: int, shards: int) -> Path:
+    return build.workspace.work / "count_pairs" / f"{build.folder('aggregate').name}-{shard}-of-{shards}"
+
+
+def count_pairs(build: Build, shard: int, shards: int) -> Summary:
+    def make(folder: Path) -> Summary:
+        words = Aggregate.of(build).matrix("words")
+        low, high = counts.shard_bounds(words.shape[1], shard, shards)
+        with connect(build.workspace) as db:
+            pairs = counts.word_pair_counts(db, words, low, high)
+        sparse.save_npz(folder / "pairs.npz", pairs, compressed=False)
+        line = (
+            f"Counted {pairs.nnz:,} word pairs in {words.shape[0]:,} pieces (shard {shard + 1} of {shards})."
+        )
+        return {"pairs": pairs.nnz, "lines": [line]}
+
+    return run_step(pairs_folder(build, shard, shards), make)
+
+
+def word_pairs(build: Build, words: int) -> sparse.csr_array:
+    """All shards in one matrix, filled in place so that it is never held twice."""
+    shards = pair_shards(build)
+    total = sum(count_pairs(build, shard, shards)["pairs"] for shard in range(shards))
+    index_type = np.int32 if total < 2**31 else np.int64
+    data, indices, offsets = np.empty(total), np.empty(total, index_type), [np.zeros(1, index_type)]
+    filled = 0
+    for shard in range(shards):
+        part = sparse.load_npz(pairs_folder(build, shard, shards) / "pairs.npz")
+        data[filled : filled + part.nnz], indices[filled : filled + part.nnz] = part.data, part.indices
+        offsets.append(part.indptr[1:].astype(index_type) + filled)
+        filled += part.nnz
+    return sparse.csr_array((data, indices, np.concatenate(offsets)), shape=(words, words))

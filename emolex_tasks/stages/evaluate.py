@@ -1,0 +1,74 @@
+"""The stage that measures a build: on the test file, else on held-out labels, else on held-out posts."""
+
+import numpy as np
+
+from emolex_tasks.corpus.counts import vertex_counts
+from emolex_tasks.evaluation import measure
+from emolex_tasks.evaluation.metrics import NO_CLASS
+from emolex_tasks.evaluation.references import Reference
+from emolex_tasks.lexicon.draft import Draft
+from emolex_tasks.lexicon.entries import distributions_of
+from emolex_tasks.lexicon.scorer import Scorer
+from emolex_tasks.methods.emoticon_inference import bayes
+from emolex_tasks.stages.aggregate import Aggregate, aggregate
+from emolex_tasks.stages.inputs import Build, as_matrix
+from emolex_tasks.stages.refine import refine
+from emolex_tasks.stages.steps import Summary, run_step
+from emolex_tasks.stages.walk import baseline_names, walk
+from emolex_tasks.text.merges import Merger
+from emolex_tasks.text.tokens import Kind
+
+
+def evaluate(build: Build) -> Summary:
+    return run_step(build.folder("evaluate"), lambda _: _evaluate(build))
+
+
+def exam_of(build: Build, scorer: Scorer) -> measure.Exam | None:
+    """None when there is no sentence with an emotion to measure on."""
+    exam = measure.Exam.of(build.test, scorer) if build.test else _posts_exam(build)
+    return exam if exam.is_emotional.any() else None
+
+
+def _posts_exam(build: Build) -> measure.Exam:
+    """Posts labelled by their emoticons and seeds, which are then hidden."""
+    counts = Aggregate.of(build)
+    tokens = Merger(counts.merges)(counts.pieces("measured").tokens)
+    emoticons = bayes(as_matrix(build.emoticon_counts, counts.emoticons, len(build.scheme)))
+    vectors = np.vstack((emoticons, as_matrix(build.seeds, counts.seeds, len(build.scheme))))
+    evidence = vertex_counts(tokens, counts.emoticons + counts.seeds).sign() @ vectors
+    tokens = counts.pieces("measured").tokens
+    hidden = tokens.only((tokens.kinds != Kind.EMOTICON) & ~tokens.among(set(counts.seeds)))
+    rows = np.flatnonzero(evidence.any(axis=1) & hidden.rows_with(hidden.kinds == Kind.WORD))
+    return measure.Exam(
+        build.scheme, hidden.take(rows), evidence[rows].argmax(axis=1), np.full(len(rows), NO_CLASS)
+    )
+
+
+def _measured_on(build: Build) -> str:
+    if build.test:
+        return build.settings.test.name if build.settings.test else "held-out labels"
+    return "held-out posts" if aggregate(build)["is_held_out"] else "its own posts (too few to hold any out)"
+
+
+def _evaluate(build: Build) -> Summary:
+    refine(build)
+    draft = Draft.load(build.folder("refine"))
+    exam = exam_of(build, draft.scorer)
+
+    def measured(lexicon: Draft) -> Summary:
+        result: Summary = {"entries": len(lexicon.entries)}
+        if exam:
+            result["sentences"] = measure.on_sentences(lexicon.scorer, exam)
+        if build.reference:
+            built = Reference(
+                lexicon.entries["term"].to_pylist(), distributions_of(lexicon.entries, build.scheme)
+            )
+            result["reference"] = measure.against_reference(built, build.reference, build.scheme)
+        return result
+
+    metrics = measured(draft) | {"measured_on": _measured_on(build)}
+    walk(build)
+    baselines = {name: measured(Draft.load(build.folder("walk") / name)) for name in baseline_names(build)}
+    lines = [f"Measured on {metrics['measured_on']}.", *measure.describe(metrics)]
+    lines += [f"{name}: {' '.join(measure.describe(result))}" for name, result in baselines.items()]
+    return {"metrics": metrics, "baselines": baselines, "lines": lines}

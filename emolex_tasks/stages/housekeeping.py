@@ -1,0 +1,84 @@
+"""Deletes intermediate results that no build needs any more. Posts and releases are never touched."""
+
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from emolex_tasks import storage
+from emolex_tasks.corpus.manifest import read_manifest
+from emolex_tasks.stages.inputs import Build
+from emolex_tasks.stages.plan import STAGE_SETTINGS, Plan, plans_folder
+from emolex_tasks.workspace import Workspace
+
+ABANDONED_SECONDS = 2 * 24 * 3600
+KEPT_PLANS = 30  # so that recent runs can be cleared and run again in Airflow
+KEPT_SEGMENTATIONS = 2  # of each slice, so that trying another dictionary does not cost the usual one
+
+
+def finish(build: Build) -> None:
+    """Note that a build is over, and clean up."""
+    (plans_folder(build.workspace) / f"{build.plan.id}.done").touch()
+    clean(build.workspace)
+
+
+def clean(workspace: Workspace) -> None:
+    with workspace.lock("housekeeping"):
+        # Listed before the plans are read: whatever a new plan makes after this is not in the list.
+        folders = [
+            path for stage in (*STAGE_SETTINGS, "count_pairs") for path in workspace.work.glob(f"{stage}/*")
+        ]
+        per_slice = [path for kind in ("tokens", "marks") for path in workspace.work.glob(f"{kind}/*/")]
+        temporary = [
+            *workspace.work.glob(f"{storage.TEMPORARY_PREFIX}*"),
+            *workspace.work.glob(f"*/{storage.TEMPORARY_PREFIX}*"),
+            *workspace.releases.glob(f"*/{storage.TEMPORARY_PREFIX}*"),
+        ]
+        running, latest = _plans(workspace)
+        wanted = tuple(
+            f"{plan.lang}-{mark}" for plan in (*running, *latest) for mark in plan.fingerprints.values()
+        )
+        for path in folders:
+            if path not in temporary and not path.name.startswith(wanted):
+                storage.remove(path)
+        _clean_slices(workspace, [path for path in per_slice if path not in temporary], running)
+        for path in temporary:
+            with suppress(FileNotFoundError):
+                if _age(path) > ABANDONED_SECONDS:
+                    storage.remove(path)
+
+
+def _plans(workspace: Workspace) -> tuple[list[Plan], list[Plan]]:
+    """The plans that may still be running, and each language's last finished one."""
+    running, finished = [], []
+    latest: dict[str, Path] = {}
+    for path in sorted(plans_folder(workspace).glob("[a-z]*.json"), key=_age):
+        if path.with_suffix(".done").exists() or _age(path) > ABANDONED_SECONDS:
+            finished.append(path)
+            latest.setdefault(path.stem.split("-")[0], path)
+        else:
+            running.append(path)
+    for path in set(finished[KEPT_PLANS:]).difference(latest.values()):
+        storage.remove(path)
+        storage.remove(path.with_suffix(".done"))
+    return [Plan.load(workspace, p.stem) for p in running], [
+        Plan.load(workspace, p.stem) for p in latest.values()
+    ]
+
+
+def _clean_slices(workspace: Workspace, folders: list[Path], running: list[Plan]) -> None:
+    live = read_manifest(workspace).slices
+    in_use = {part.name for plan in running for part in plan.slices}
+    segmented = {path.name.rpartition("-")[0] for path in folders}
+    to_join = {name for part in live if part.name not in segmented for name in part.parts}
+    wanted = to_join | {part.name for part in live}
+    seen: dict[tuple[str, str], int] = {}
+    for path in sorted(folders, key=_age):
+        name = path.name.rpartition("-")[0]
+        seen[path.parent.name, name] = rank = seen.get((path.parent.name, name), 0) + 1
+        if name not in in_use and (name not in wanted or rank > KEPT_SEGMENTATIONS):
+            storage.remove(path)
+            storage.remove(path.with_name(f"{path.name}.lock"))
+
+
+def _age(path: Path) -> float:
+    return time.time() - path.stat().st_mtime

@@ -1,0 +1,227 @@
+"""All that a planned build reads beside the corpus: the user's files and the shipped data, each read once."""
+
+import csv
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from emolex_tasks.corpus.marks import Quarantine, wording_keys
+from emolex_tasks.emotions import Scheme, find_scheme
+from emolex_tasks.errors import UserError
+from emolex_tasks.evaluation.labelled import Labelled, read_labelled
+from emolex_tasks.evaluation.metrics import NO_CLASS
+from emolex_tasks.evaluation.references import Reference, read_reference
+from emolex_tasks.lexicon.lexicon import STARTERS, Lexicon
+from emolex_tasks.lexicon.overrides import Overrides, read_overrides
+from emolex_tasks.settings import LexiconSettings
+from emolex_tasks.stages.plan import Plan, digest
+from emolex_tasks.stages.segment import Segmentation
+from emolex_tasks.text.packs import Pack, load_pack
+from emolex_tasks.text.terms import presence
+from emolex_tasks.text.tokenizer import Tokenizer
+from emolex_tasks.text.tokens import Kind, Tokens
+from emolex_tasks.text.word_lists import read_words
+from emolex_tasks.workspace import Workspace
+
+KEPT_EMOTICONS = 32  # as in the paper
+HELD_OUT_LABELS = 10  # one in so many, when there is no test file
+FEWEST_LABELS_TO_HOLD_OUT = 500
+
+Vectors = dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Lessons:
+    """The labelled sentences that a build may learn from."""
+
+    labelled: Labelled
+    tokens: Tokens
+    allowed: np.ndarray  # (sentence, class or neutral)
+
+
+@dataclass(frozen=True)
+class Build:
+    workspace: Workspace
+    plan: Plan
+
+    @property
+    def settings(self) -> LexiconSettings:
+        return self.plan.settings
+
+    @property
+    def is_refined(self) -> bool:
+        return self.settings.method == "refined"
+
+    def uses(self, ingredient: str) -> bool:
+        return self.is_refined and ingredient not in self.settings.without
+
+    def folder(self, stage: str) -> Path:
+        return self.workspace.work / stage / f"{self.plan.lang}-{self.plan.fingerprints[stage]}"
+
+    def check(self) -> None:
+        """Read every input now, so that a bad one fails before any work is done."""
+        for name in (
+            "segmentation",
+            "seeds",
+            "listed_words",
+            "overrides",
+            "prior",
+            "reference",
+            "test",
+            "_files",
+        ):
+            getattr(self, name)
+        reached = sum([*self.seeds.values(), *self.emoticon_counts.values(), *self.cues.values()])
+        reached = reached + self.lessons.allowed[:, :-1].sum(axis=0) * self.is_refined
+        if missed := [name for name, total in zip(self.scheme.names, reached, strict=True) if not total]:
+            raise UserError(
+                f"no seed, emoticon or label reaches {', '.join(missed)}; give each emotion some seeds"
+            )
+
+    def _unchanged(self, path: Path) -> Path:
+        if not path.exists() or digest(path) != self.plan.digests[str(path)]:
+            raise UserError(f"{path} changed while the build was running; start the build again")
+        return path
+
+    def _lexicon_at(self, path: Path | None) -> Reference | None:
+        return read_reference(self._unchanged(path), self.scheme, self.tokenizer) if path else None
+
+    @property
+    def pack(self) -> Pack:
+        return load_pack(self.plan.lang)
+
+    @cached_property
+    def scheme(self) -> Scheme:
+        return find_scheme(self.settings.emotions or self.pack.emotions, self.workspace.home)
+
+    @cached_property
+    def segmentation(self) -> Segmentation:
+        if self.settings.dictionary:
+            self._unchanged(self.settings.dictionary)
+        return Segmentation.of(self.workspace, self.plan.lang, self.settings)
+
+    @property
+    def tokenizer(self) -> Tokenizer:
+        return self.segmentation.tokenizer
+
+    @cached_property
+    def starter(self) -> Lexicon | None:
+        is_wanted = self.is_refined and self.settings.starter
+        return Lexicon.load(self.plan.lang) if is_wanted and (STARTERS / self.plan.lang).is_dir() else None
+
+    @cached_property
+    def prior(self) -> Reference | None:
+        return self._lexicon_at(self.settings.prior)
+
+    @cached_property
+    def reference(self) -> Reference | None:
+        return self._lexicon_at(self.settings.reference)
+
+    @cached_property
+    def overrides(self) -> Overrides:
+        path = self.settings.overrides
+        return (
+            read_overrides(self._unchanged(path), self.scheme, self.tokenizer)
+            if path
+            else Overrides({}, frozenset())
+        )
+
+    @cached_property
+    def listed_words(self) -> frozenset[str]:
+        """Words that are candidates whatever their tag."""
+        words = [word for path in self.settings.word_lists for word in read_words(self._unchanged(path))]
+        return frozenset(self.tokenizer.terms(words)) | self.tokenizer.dictionary | self.pack.words
+
+    @cached_property
+    def seeds(self) -> Vectors:
+        own = self._one_hot({emotion.name: list(emotion.seeds) for emotion in self.scheme.emotions})
+        if given := self._lexicon_at(self.settings.seeds):
+            return own | dict(zip(given.words, given.distributions, strict=True))
+        return self._one_hot(self.pack.seeds) | own
+
+    @cached_property
+    def cues(self) -> Vectors:
+        """The seeds and, for `refined`, the language's longer lists."""
+        return (self._one_hot(self.pack.cues) if self.uses("cues") else {}) | self.seeds
+
+    def _one_hot(self, words_by_label: dict[str, list[str]]) -> Vectors:
+        rows = self.scheme.folding(list(words_by_label))
+        lists = map(self.tokenizer.terms, words_by_label.values())
+        return {
+            word: row for row, words in zip(rows, lists, strict=True) for word in words if word and row.any()
+        }
+
+    def _read_labelled(self, path: Path) -> Labelled:
+        return read_labelled(self._unchanged(path), self.plan.lang, self.scheme)
+
+    @cached_property
+    def _files(self) -> Lessons:
+        files = [self._read_labelled(path) for path in self.settings.labels]
+        labelled = Labelled.concatenate(files)
+        allowed = np.vstack(
+            [np.zeros((0, len(self.scheme) + 1), bool), *(f.allowed(self.scheme) for f in files)]
+        )
+        return Lessons(labelled, self.tokenizer(labelled.texts), allowed)
+
+    @cached_property
+    def test(self) -> Labelled | None:
+        """The test file; else a share of the labels, picked by wording so that every build picks the same."""
+        if self.settings.test:
+            return self._read_labelled(self.settings.test)
+        if self._files.allowed[:, :-1].any(axis=1).sum() < FEWEST_LABELS_TO_HOLD_OUT:
+            return None
+        keys = wording_keys(self._files.tokens)
+        return self._files.labelled.take(np.flatnonzero((keys % HELD_OUT_LABELS == 0) & (keys > 0)).tolist())
+
+    @property
+    def ignored_labels(self) -> dict[str, int]:
+        return self._files.labelled.ignored(self.scheme)
+
+    @cached_property
+    def quarantine(self) -> Quarantine:
+        return Quarantine(self.tokenizer(self.test.texts if self.test else []))
+
+    @cached_property
+    def lessons(self) -> Lessons:
+        files = self._files
+        rows = np.flatnonzero(files.allowed.any(axis=1) & ~self.quarantine(files.tokens))
+        return Lessons(files.labelled.take(rows.tolist()), files.tokens.take(rows), files.allowed[rows])
+
+    @cached_property
+    def emoticon_counts(self) -> Vectors:
+        """Labelled sentences per emoticon and emotion. The paper's method takes the user's alone, if any."""
+        own = count_emoticons(self.lessons.tokens, self.lessons.labelled, self.scheme)
+        if own and not self.is_refined:
+            return own
+        with (self.pack.folder / "emoticons.csv").open(encoding="utf-8", newline="") as stream:
+            header, *rows = csv.reader(stream)
+        counts = np.array([row[1:] for row in rows], float) @ self.scheme.folding(header[1:])
+        shipped = {row[0]: vector for row, vector in zip(rows, counts, strict=True) if vector.any()}
+        return shipped | {name: vector + shipped.get(name, 0) for name, vector in own.items()}
+
+    @cached_property
+    def kept_emoticons(self) -> list[str]:
+        by_frequency = sorted(
+            self.emoticon_counts, key=lambda name: (-self.emoticon_counts[name].sum(), name)
+        )
+        return [name for name in by_frequency if name not in self.seeds][:KEPT_EMOTICONS]
+
+
+def count_emoticons(tokens: Tokens, labelled: Labelled, scheme: Scheme) -> Vectors:
+    """A sentence with two labels counts once for each."""
+    first, second = labelled.classes(scheme)
+    second = np.where(second == first, NO_CLASS, second)
+    instances = sum(classes[:, None] == np.arange(len(scheme)) for classes in (first, second))
+    counts = (presence(tokens.only(tokens.kinds == Kind.EMOTICON)) > 0).T @ np.asarray(instances, float)
+    return {tokens.vocabulary[i]: counts[i] for i in np.flatnonzero(counts.any(axis=1))}
+
+
+def as_matrix(vectors: Vectors, names: list[str], columns: int) -> np.ndarray:
+    """A row per name; zeros for a name with no vector."""
+    matrix = np.zeros((len(names), columns), np.float32)
+    for row, name in enumerate(names):
+        if name in vectors:
+            matrix[row] = vectors[name]
+    return matrix

@@ -1,0 +1,160 @@
+"""The stage that writes a release and, if it passes the gate, makes it current."""
+
+import shutil
+from datetime import UTC, datetime
+from importlib.metadata import version
+from typing import Any
+
+from emolex_tasks import storage
+from emolex_tasks.evaluation import measure
+from emolex_tasks.lexicon import releases
+from emolex_tasks.lexicon.draft import Draft
+from emolex_tasks.lexicon.lexicon import Lexicon
+from emolex_tasks.lexicon.release_files import write_release_files
+from emolex_tasks.lexicon.releases import Releases
+from emolex_tasks.stages import housekeeping
+from emolex_tasks.stages.aggregate import aggregate
+from emolex_tasks.stages.emoticons import EMOTICONS_FILE, infer_emoticons
+from emolex_tasks.stages.evaluate import evaluate, exam_of
+from emolex_tasks.stages.inputs import Build
+from emolex_tasks.stages.refine import refine
+from emolex_tasks.stages.steps import Summary
+from emolex_tasks.stages.walk import walk
+
+LARGEST_DROP = 0.02  # in macro-F1
+SMALLEST_SHARE = 0.5  # of the current release's entries
+AWAITING_APPROVAL = "it is waiting for approval"
+
+
+def publish(build: Build, *, force: bool = False, needs_approval: bool = False) -> Summary:
+    """`status` is `current`, `held` (with a `reason`), `window` or `unchanged`."""
+    store, settings = Releases(build.workspace, build.plan.lang), build.settings
+    fingerprint = build.plan.fingerprints["evaluate"]
+    if not store.built_from(fingerprint):
+        evaluate(build)
+    with store.lock():
+        name = store.built_from(fingerprint) or _write(build, store, fingerprint)
+        pointer, status = store.pointer(), "window"
+        if not settings.is_window and pointer.last_built == name and not force:
+            # Not decided again, or the next night would undo a rollback.
+            status = (
+                "held"
+                if name in pointer.held
+                else "current"
+                if pointer.history[-1:] == [name]
+                else "unchanged"
+            )
+        elif not settings.is_window:
+            reason = (
+                None if force else objection(build, store, name) or (needs_approval and AWAITING_APPROVAL)
+            )
+            status = "held" if reason else "current"
+            store.write_pointer(pointer.after_build(name, reason or None))
+        reason = store.pointer().held.get(name)
+    housekeeping.finish(build)
+    path = store.folder / name
+    outcome = {
+        "current": "It is the current release.",
+        "held": f"It was not made current: {reason}. To use it anyway: emolex rollback --lang {store.lang} --to {name}",
+        "window": "It covers a date window, so the current release is left alone.",
+        "unchanged": "It was built before and then rolled back from, so the current release is left alone.",
+    }
+    manifest = store.manifest(name)
+    lines = [
+        f"Release {name} has {manifest['entries']:,} entries: {path}",
+        *manifest["notes"],
+        outcome[status],
+    ]
+    return {
+        "lang": store.lang,
+        "version": name,
+        "path": str(path),
+        "status": status,
+        "reason": reason,
+        "lines": lines,
+    }
+
+
+def objection(build: Build, store: Releases, name: str) -> str | None:
+    """The gate: why this release should not replace the current one, if there is a reason."""
+    path = store.current()
+    if path is None or path.name == name:
+        return None
+    current, new = Lexicon(path), Lexicon(store.folder / name)
+    if datetime.fromisoformat(current.manifest["planned"]) > build.plan.created:
+        return f"release {path.name} was started later"
+    if len(new) < SMALLEST_SHARE * len(current):
+        return f"it has {len(new):,} entries, and the current release {len(current):,}"
+    if new.emotions == current.emotions and (exam := exam_of(build, new.scorer)):
+        ours, theirs, is_sure = measure.paired_drop(exam, new.scorer, current.scorer)
+        if is_sure and ours < theirs - LARGEST_DROP:
+            return f"its macro-F1 is {ours:.3f}, and the current release's {theirs:.3f} on the same sentences"
+    return None
+
+
+def _write(build: Build, store: Releases, fingerprint: str) -> str:
+    settings = build.settings
+    window = f"{settings.date_from or 'start'}_{settings.date_to or 'end'}" if settings.is_window else ""
+    name = store.next_version(fingerprint, window)
+    manifest = _manifest(build, name)
+    with storage.atomic(store.folder / name) as folder:
+        shutil.copytree(build.folder("refine"), folder, ignore=shutil.ignore_patterns("step.json"))
+        shutil.copy(build.folder("walk") / "associations.parquet", folder)
+        shutil.copy(build.folder("infer_emoticons") / EMOTICONS_FILE, folder)
+        storage.write_json(folder / "manifest.json", manifest)
+        write_release_files(folder, previous=store.current())
+    return name
+
+
+def _manifest(build: Build, name: str) -> dict[str, Any]:
+    plan, settings = build.plan, build.settings
+    stages = {stage.__name__: stage(build) for stage in (aggregate, infer_emoticons, walk, refine, evaluate)}
+    emotions = Draft.load(build.folder("refine")).entries["emotion"].to_pylist()
+    per_emotion = {emotion: emotions.count(emotion) for emotion in build.scheme.names}
+    # Only names, never paths: a release is made to be shared.
+    files = {
+        setting: [{"name": path.name, "sha256": plan.digests[str(path)]} for path in paths]
+        for setting, paths in settings.files().items()
+    }
+    times = [moment for part in plan.slices for moment in (part.first, part.last) if moment]
+    return {
+        "format_version": releases.FORMAT_VERSION,
+        "emolex": version("emolex"),
+        "version": name,
+        "lang": plan.lang,
+        "method": settings.method,
+        "emotions": build.scheme.names,
+        "planned": plan.created.isoformat(),
+        "created": datetime.now(UTC).isoformat(timespec="seconds"),
+        "inputs": {
+            "corpus_revision": plan.revision,
+            "first_post": max(filter(None, (min(times), plan.start))).isoformat() if times else None,
+            "last_post": min(filter(None, (max(times), plan.stop))).isoformat() if times else None,
+            "starter": build.starter.manifest["version"] if build.starter else None,
+            "labelled_sentences": len(build.lessons.allowed),
+            "files": files,
+        },
+        "settings": settings.model_dump(mode="json", exclude=set(files)) | {"emotions": build.scheme.name},
+        "funnel": stages["aggregate"]["funnel"],
+        "walk": {key: value for key, value in stages["walk"].items() if key not in ("lines", "seconds")},
+        "entries": len(emotions),
+        "entries_per_emotion": per_emotion,
+        "metrics": stages["evaluate"]["metrics"],
+        "baselines": stages["evaluate"]["baselines"],
+        "notes": _notes(build, stages),
+        "seconds": {stage: summary["seconds"] for stage, summary in stages.items()},
+    }
+
+
+def _notes(build: Build, stages: dict[str, Summary]) -> list[str]:
+    notes = []
+    if unreached := stages["aggregate"]["unreached"]:
+        notes.append(
+            f"No seed or emoticon in these posts reaches {', '.join(unreached)}, so they add nothing to it."
+        )
+    if stages["walk"].get("converged") is False:
+        notes.append("The walk did not converge; raise max_rounds or eps.")
+    if ignored := build.ignored_labels:
+        listed = ", ".join(f"{label} ({count:,})" for label, count in sorted(ignored.items())[:10])
+        notes.append(f"Labels that are no emotion of {build.scheme.name} were left out: {listed}.")
+    return notes

@@ -1,0 +1,56 @@
+"""The automatic half of the paper's seed selection. A person then keeps the best few per emotion."""
+
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from emolex_tasks.corpus.counts import posts_holding, vertex_counts
+from emolex_tasks.errors import UserError
+from emolex_tasks.stages.inputs import Build
+from emolex_tasks.stages.plan import Plan
+from emolex_tasks.workspace import Workspace
+
+STRONG = 5 / 9  # of the reference's highest intensity: DUTIR's levels 5, 7 and 9
+
+
+def propose_seeds(
+    workspace: Workspace,
+    lang: str,
+    reference: Path,
+    emotions: str | None,
+    top: int,
+    min_intensity: float | None,
+) -> pa.Table:
+    """A row per word, with its intensity for each emotion; `--seeds` reads this table as it is."""
+    build = Build(
+        workspace, Plan.make(workspace, lang, {"reference": reference.resolve(), "emotions": emotions})
+    )
+    if not build.plan.slices or not build.reference:
+        raise UserError(
+            f"the corpus has no {lang} posts to count words in; add some with `emolex ingest FILE`"
+        )
+    words, strengths = build.reference.words, build.reference.strengths
+    build.segmentation.prepare(build.plan.slices)
+    posts = sum(
+        posts_holding(vertex_counts(build.segmentation.pieces(part).tokens, words))
+        for part in build.plan.slices
+    )
+    intensity, major = strengths.max(axis=1), strengths.argmax(axis=1)
+    # A word with several senses adds up past the scale's top, so a quantile stands for the top.
+    least = STRONG * np.quantile(intensity, 0.95, method="lower") if min_intensity is None else min_intensity
+    ranked = [i for i in np.argsort(-np.asarray(posts), kind="stable") if intensity[i] >= least - 1e-9]
+    counts = np.asarray(posts)
+    rows = [
+        i
+        for emotion in range(len(build.scheme))
+        for i in [i for i in ranked if major[i] == emotion and counts[i]][:top]
+    ]
+    return pa.table(
+        {
+            "word": pa.array([words[i] for i in rows], pa.string()),
+            "emotion": pa.array([build.scheme.names[major[i]] for i in rows], pa.string()),
+            "posts": counts[rows],
+            **dict(zip(build.scheme.names, strengths[rows].T, strict=True)),
+        }
+    )

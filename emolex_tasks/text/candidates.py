@@ -1,0 +1,37 @@
+"""Which tokens may be entries of a lexicon."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from emolex_tasks.text.merges import Merge
+from emolex_tasks.text.packs import Pack
+from emolex_tasks.text.tokens import Kind, Tokens
+
+CONTENT_TAGS = ("a", "v", "n", "d", "i", "l")  # adjective, verb, noun, adverb, idiom, set phrase
+NAME_TAGS = ("nr", "ns", "nt", "nz")  # of people, places, organisations and other things
+SLANG_TAG = "l"
+
+
+def eligible(tokens: Tokens, tags: dict[str, str], pack: Pack, listed: frozenset[str]) -> np.ndarray:
+    """Per vocabulary entry: a word that is no stop word, and has a content tag or is in a word list."""
+    if pack.spaced:
+        is_content = [len(word) > 1 and word.isalpha() for word in tokens.vocabulary]
+    else:
+        admitted = {
+            tag
+            for tag in set(tags.values())
+            if tag.startswith(CONTENT_TAGS) and not tag.startswith(NAME_TAGS)
+        }
+        is_content = [tags.get(word) in admitted for word in tokens.vocabulary]
+    is_function = tokens.among(pack.stop_words | pack.negators | pack.adversatives)
+    return (tokens.kinds == Kind.WORD) & ~is_function & (np.array(is_content, bool) | tokens.among(listed))
+
+
+def tags_after_merging(tags: dict[str, str], merges: Sequence[Merge], pack: Pack) -> dict[str, str]:
+    """A merged word is slang, unless a part of it is a name or it starts as most names do."""
+    tags = dict(tags)
+    for left, right in sorted(merges, key=lambda pair: len(pair[0] + pair[1])):
+        names = [tag for part in (left, right) if (tag := tags.get(part, "")).startswith(NAME_TAGS)]
+        tags.setdefault(left + right, names[0] if names else "nr" if left[0] in pack.surnames else SLANG_TAG)
+    return tags

@@ -1,0 +1,42 @@
+"""Which words a negator reaches, and which are not the point of a post."""
+
+import numpy as np
+
+from emolex_tasks.text.packs import Pack
+from emolex_tasks.text.tokens import CHAIN, Kind, Tokens
+
+
+def negated(tokens: Tokens, pack: Pack) -> np.ndarray:
+    """Per token: whether it is one of the few words that follow a negator within its clause."""
+    is_negator = tokens.among(pack.negators)
+    passes = (tokens.kinds == Kind.WORD) & ~is_negator & ~tokens.among(pack.adversatives)
+    # A sentinel past the end lets the last row stop like any other.
+    reachable = np.append(passes[tokens.ids], False)
+    reachable[tokens.offsets] = False
+    result = np.zeros(len(tokens.ids), bool)
+    front = np.flatnonzero(is_negator[tokens.ids])
+    for _ in range(pack.negation_scope):
+        front = front[reachable[front + 1]] + 1
+        result[front] = True
+    return result
+
+
+def aside(tokens: Tokens, pack: Pack) -> np.ndarray:
+    """Per token: whether it comes before a "but", or is quoted after the author's own words."""
+    edges = np.zeros(len(tokens.ids) + 1, np.int8)
+    starts, ends = tokens.offsets[:-1], tokens.offsets[1:]
+
+    chains = np.flatnonzero(tokens.among({CHAIN})[tokens.ids])
+    chains = chains[chains > starts[tokens.rows[chains]]]
+    quoted_from = ends.copy()
+    np.minimum.at(quoted_from, tokens.rows[chains], chains)
+
+    turns = np.flatnonzero(tokens.among(pack.adversatives)[tokens.ids])
+    turns = turns[turns < quoted_from[tokens.rows[turns]]]
+    main_from = starts.copy()
+    np.maximum.at(main_from, tokens.rows[turns], turns)
+
+    has_main = main_from < quoted_from
+    edges[main_from[has_main]] += 1
+    edges[quoted_from[has_main]] -= 1
+    return np.cumsum(edges[:-1], dtype=np.int8) == 0
