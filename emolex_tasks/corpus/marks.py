@@ -15,13 +15,14 @@ FEWEST_TELLING_WORDS = 4
 
 def mark(pieces: Pieces, pack: Pack) -> pa.Table:
     tokens = pieces.tokens
+    dropping = pack.filter_words or pack.negators | pack.adversatives
     return pa.table(
         {
             "time": pieces.facts["time"],
             "key": row_keys(tokens),
             "is_empty": ~tokens.rows_with(tokens.kinds <= Kind.HASHTAG),
-            "has_negation": tokens.rows_with(tokens.among(pack.negators)),
-            "has_adversative": tokens.rows_with(tokens.among(pack.adversatives)),
+            "has_negation": tokens.rows_with(tokens.among(pack.negators & dropping)),
+            "has_adversative": tokens.rows_with(tokens.among(pack.adversatives & dropping)),
         }
     )
 

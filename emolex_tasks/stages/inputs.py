@@ -132,6 +132,7 @@ class Build:
     def listed_words(self) -> frozenset[str]:
         """Words that are candidates whatever their tag."""
         words = [word for path in self.settings.word_lists for word in read_words(self._unchanged(path))]
+        words += [word for cues in self.pack.cues.values() for word in cues]
         return frozenset(self.tokenizer.terms(words)) | self.tokenizer.dictionary | self.pack.words
 
     @cached_property

@@ -24,6 +24,8 @@ class Pack:
     cues: dict[str, list[str]] = field(default_factory=dict)  # many more, for `refined`
     words: frozenset[str] = frozenset()  # kept whole by the segmenter
     noise: tuple[str, ...] = ()  # regular expressions for what the platform adds to a post
+    # The negators and adversatives for which the paper's filter drops a post, if not all of them.
+    filter_words: frozenset[str] = frozenset()
     surnames: str = ""
     opencc: str | None = None
     characters: dict[str, str] = field(default_factory=dict)  # further one-to-one folding
@@ -35,14 +37,14 @@ class Pack:
     @property
     def cutting(self) -> list[Any]:
         """All that stored tokens and marks depend on."""
-        lists = map(sorted, (self.words, self.negators, self.adversatives))
+        lists = map(sorted, (self.words, self.negators, self.adversatives, self.filter_words))
         return [self.lang, self.spaced, self.noise, self.opencc, self.characters, *lists]
 
 
 @cache
 def load_pack(lang: str) -> Pack:
     values: dict[str, Any] = tomllib.loads((resources.DATA / "packs" / lang / "pack.toml").read_text("utf-8"))
-    for name in ("negators", "adversatives", "stop_words", "words"):
+    for name in ("negators", "adversatives", "stop_words", "words", "filter_words"):
         values[name] = frozenset(values.get(name, "").split())
     for name in ("seeds", "cues"):
         values[name] = {emotion: words.split() for emotion, words in values.get(name, {}).items()}
