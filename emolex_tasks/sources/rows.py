@@ -112,7 +112,8 @@ class RecordRows(Rows):
     ) -> None:
         super().__init__(lines, faults)
         self.records = records
-        self.names = list(dict.fromkeys(key for shape in dict.fromkeys(map(tuple, records)) for key in shape))
+        keys = dict.fromkeys(key for shape in dict.fromkeys(map(tuple, records)) for key in shape)
+        self.names = [key for key in keys if not _SURROGATE.search(key)]
 
     def _array(self, name: str) -> pa.Array:
         return strings(self._values(name))
