@@ -16,7 +16,7 @@ from emolex_tasks.errors import UserError
 Method = Literal[
     "refined", "mlrw", "mlrw-emoticons", "mlrw-seeds", "pmi-emoticons", "pmi-seeds", "depechemood", "soa"
 ]
-Ingredient = Literal["cues", "slang", "new-emoticons", "spam-filter", "walk", "regression", "ngrams"]
+Ingredient = Literal["cues", "slang", "new-emoticons", "spam-filter", "walk", "regression", "ngrams", "pairs"]
 
 
 class Section(BaseModel):

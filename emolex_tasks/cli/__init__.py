@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from emolex_tasks.cli import build, evaluate, ingest, releases, score
+from emolex_tasks.cli import build, evaluate, export, ingest, releases, score
 from emolex_tasks.errors import UserError, describe
 
 app = typer.Typer(
@@ -20,6 +20,7 @@ app.command()(build.seeds)
 app.command()(score.score)
 app.command()(score.show)
 app.command()(evaluate.evaluate)
+app.command()(export.export)
 app.command()(releases.status)
 app.command()(releases.rollback)
 

@@ -74,7 +74,7 @@ def _associations(path: Path, scheme: Scheme) -> Iterator[Association]:
         if "情感分类" in header:
             return _dutir(body)
         if header[0].startswith("entry="):
-            return _song(body)
+            return _song(header, body)
         if "pfa" in header:
             return (
                 (row[0], _SEL_LABELS.get(row[-1].lower(), ""), _number(row[-2]))
@@ -96,10 +96,12 @@ def _dutir(rows: Rows) -> Iterator[Association]:
                 yield "，".join(row[:tag]), row[i], _number(row[i + 1])
 
 
-def _song(rows: Rows) -> Iterator[Association]:
+def _song(header: list[str], rows: Rows) -> Iterator[Association]:
+    named = " ".join(header).removeprefix("entry=").split()
+    names = named if len(set(named)) == len(named) else _SONG_COLUMNS
     for row in rows:
         word, _, values = " ".join(row).rpartition("=")
-        yield from ((word, name, _number(x)) for name, x in zip(_SONG_COLUMNS, values.split(), strict=False))
+        yield from ((word, name, _number(x)) for name, x in zip(names, values.split(), strict=False))
 
 
 def _wide(header: list[str], rows: Rows) -> Iterator[Association]:

@@ -32,7 +32,7 @@ def entry_table(
     table = pa.table(
         {
             "term": pa.array(terms, pa.string()),
-            **dict(zip(scheme.names, np.round(distributions, 8).T, strict=True)),
+            **dict(zip(scheme.names, np.round(distributions, 7).T, strict=True)),
             "emotion": names.take(top[:, 0]),
             "emotion2": names.take(pa.array(top[:, 1], mask=~has_second)),
             "polarity": np.round(distributions @ scheme.polarities, 4),

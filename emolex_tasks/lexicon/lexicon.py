@@ -16,7 +16,6 @@ from emolex_tasks.emotions import NEUTRAL
 from emolex_tasks.errors import UserError
 from emolex_tasks.lexicon.entries import ENTRIES_FILE
 from emolex_tasks.lexicon.scorer import Scorer, Scores
-from emolex_tasks.text.terms import length_scale
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -143,15 +142,8 @@ class Lexicon:
         return frame
 
     def contributions(self, text: str) -> tuple[list[str], np.ndarray]:
-        """The terms of a text in order of appearance, with a row for each; for `refined`, the bias is last."""
-        matrix, terms, vectors, _ = self.scorer.look_up(self.scorer.tokenizer([text]))
-        folded = self.scorer.tokenizer.clean([text])
-        order = sorted(range(matrix.nnz), key=lambda i: folded.find(terms[matrix.indices[i]].lstrip("¬")))
-        columns = matrix.indices[order]
-        shown, rows = [terms[column] for column in columns], matrix.data[order, None] * vectors[columns]
-        if self.scorer.rule == "vote":
-            return shown, rows
-        return [*shown, "(bias)"], np.vstack((rows * length_scale(matrix), self.scorer.bias))
+        """`explain` as a list of terms and an array."""
+        return self.scorer.contributions(text)
 
 
 @lru_cache(maxsize=2)

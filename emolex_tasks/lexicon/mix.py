@@ -8,7 +8,7 @@ import numpy as np
 
 from emolex_tasks import storage
 
-VIEWS = ("emoticon", "cue", "walk", "emoticon_odds", "cue_odds", "odds", "regression", "prior")
+VIEWS = ("emoticon", "cue", "walk", "emoticon_odds", "odds", "echo_odds", "regression", "prior")
 # For a language that has no mix of its own yet. A reference lexicon always starts from its figure here.
 _PLAIN = {"emoticon": 4, "cue": 3, "odds": 0.5, "regression": 0.5, "prior": 1.5}
 
@@ -30,6 +30,11 @@ class Mix:
             {view: _PLAIN.get(view, 0) * same for view in VIEWS},
             np.append(np.zeros(len(emotions)), 1),
         )
+
+    @classmethod
+    def default(cls, pack_folder: Path, emotions: list[str]) -> Self:
+        path = pack_folder / "mix.json"
+        return cls.load(path).adapted(emotions) if path.exists() else cls.plain(emotions)
 
     @property
     def stacked(self) -> np.ndarray:

@@ -12,6 +12,7 @@ from emolex_tasks.errors import UserError
 from emolex_tasks.lexicon.entries import entry_table
 from emolex_tasks.lexicon.scorer import Scorer
 from emolex_tasks.sources.tables import read_rows
+from emolex_tasks.text.pairs import JOIN
 from emolex_tasks.text.terms import NOT
 from emolex_tasks.text.tokenizer import Tokenizer
 
@@ -41,7 +42,7 @@ class Overrides:
         changed = {term: np.zeros(len(scorer.bias)) for word in words for term in (word, NOT + word)}
         for word, row in zip(self.pins, pinned, strict=True):
             changed[word][:-1] = row if scorer.rule == "vote" else row * PIN_WEIGHT
-        kept = [i for i, term in enumerate(scorer.terms) if term not in changed]
+        kept = [i for i, term in enumerate(scorer.terms) if changed.keys().isdisjoint(term.split(JOIN))]
         scorer = replace(
             scorer,
             terms=[*(scorer.terms[i] for i in kept), *changed],

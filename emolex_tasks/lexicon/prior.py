@@ -13,12 +13,14 @@ from emolex_tasks.methods.arrays import normalise_rows, softmax
 # The starter also learned from labels, so even a larger corpus replaces no more of a weight than this.
 LARGEST_SHARE = 0.25
 HALF_SHARE_POSTS = 300
+NEW_WORD_POSTS = 10  # a new word with this many posts is half its own, and half its characters'
 
 
 @dataclass(frozen=True)
 class Starter:
     lexicon: Lexicon
     scheme: Scheme
+    terms: list[str]  # of the build
 
     @cached_property
     def _projection(self) -> np.ndarray:
@@ -33,34 +35,40 @@ class Starter:
         """Our columns that the starter knows anything about."""
         return self._projection.sum(axis=0) > 0
 
-    def _weights(self, terms: list[str]) -> np.ndarray:
-        return self.lexicon.scorer.vectors(terms) @ self._projection
+    @cached_property
+    def _weights(self) -> np.ndarray:
+        return self.lexicon.scorer.vectors(self.terms) @ self._projection
 
-    def guess(self, posts: sparse.csr_array, terms: list[str]) -> np.ndarray | None:
+    @property
+    def _bias(self) -> np.ndarray:
+        return self.lexicon.scorer.bias @ self._projection
+
+    def guess(self, posts: sparse.csr_array) -> np.ndarray | None:
         """Each post's emotions by the starter, adding up to less the likelier it is neutral."""
         if not self._covered.all():
             return None
-        logits = posts @ self._weights(terms) + self.lexicon.scorer.bias @ self._projection
-        return softmax(logits)[:, :-1].astype(np.float32)
+        return softmax(posts @ self._weights + self._bias.astype(np.float32))[:, :-1]
 
     def blend(
-        self, terms: list[str], table: np.ndarray, bias: np.ndarray, posts: np.ndarray, own_words: np.ndarray
-    ) -> tuple[list[str], np.ndarray, np.ndarray, np.ndarray]:
-        """Our terms, then the starter's other ones. `own_words` are those that the user's lists speak for."""
-        scorer = self.lexicon.scorer
-        is_known = np.array([term in scorer.numbers for term in terms], bool)
-        share = np.where(is_known, LARGEST_SHARE * posts / (posts + HALF_SHARE_POSTS), posts / (posts + 10))
+        self, table: np.ndarray, bias: np.ndarray, posts: np.ndarray, own_words: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The build's table and bias with the starter's. `own_words` are those that the user's lists speak for."""
+        known = self.lexicon.scorer.numbers
+        is_known = np.fromiter(map(known.__contains__, self.terms), bool, len(self.terms))
+        share = np.where(
+            is_known, LARGEST_SHARE * posts / (posts + HALF_SHARE_POSTS), posts / (posts + NEW_WORD_POSTS)
+        )
         share = np.maximum(share, own_words)[:, None]
-        table = np.where(self._covered, share * table + (1 - share) * self._weights(terms), table)
-        others = sorted(set(scorer.terms).difference(terms))
-        bias = np.where(self._covered, scorer.bias @ self._projection, bias)
-        return terms + others, np.vstack((table, self._weights(others))), bias, posts
+        table = np.where(self._covered, share * table + (1 - share) * self._weights, table)
+        return table, np.where(self._covered, self._bias, bias)
 
-    def with_entries(
-        self, own: dict[str, tuple[int, str]], posts: dict[str, int]
-    ) -> dict[str, tuple[int, str]]:
-        """Both lexicons' words, with their tags and the posts behind them in both corpora."""
+    def other_terms(self) -> tuple[list[str], np.ndarray]:
+        """The starter's terms that the build lacks, and their weights."""
+        scorer, own = self.lexicon.scorer, set(self.terms)
+        rows = [row for row, term in enumerate(scorer.terms) if term not in own]
+        return [scorer.terms[row] for row in rows], scorer.weights[rows] @ self._projection
+
+    def entries(self, posts: dict[str, int]) -> dict[str, tuple[int, str]]:
+        """The starter's words, with the posts behind them in both corpora, and their tags."""
         columns = (self.lexicon.table[name].to_pylist() for name in ("term", "posts", "pos"))
-        return own | {
-            word: (count + posts.get(word, 0), tag) for word, count, tag in zip(*columns, strict=True)
-        }
+        return {word: (count + posts.get(word, 0), tag) for word, count, tag in zip(*columns, strict=True)}

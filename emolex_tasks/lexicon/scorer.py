@@ -17,10 +17,12 @@ from emolex_tasks.errors import UserError
 from emolex_tasks.methods.arrays import normalise_rows, ranking, softmax
 from emolex_tasks.text import terms as term_forms
 from emolex_tasks.text.merges import Merge, Merger
+from emolex_tasks.text.pairs import PairFinder
 from emolex_tasks.text.tokenizer import Tokenizer
 from emolex_tasks.text.tokens import Kind, Tokens
 
 FORMAT_VERSION = 1
+BIAS = "(bias)"
 
 
 @dataclass(frozen=True)
@@ -83,28 +85,51 @@ class Scorer:
     def _merger(self) -> Merger:
         return Merger(self.merges)
 
+    @cached_property
+    def _pairs(self) -> PairFinder:
+        return PairFinder(self.terms, self.tokenizer.pack)
+
     def score(self, texts: Sequence[str]) -> Scores:
         return self.score_tokens(self.tokenizer(texts))
 
     def score_tokens(self, tokens: Tokens) -> Scores:
-        matrix, _, vectors, is_evidence = self.look_up(tokens)
-        sums = (matrix @ vectors).astype(float)
+        tokens = self._merger(tokens)
+        matrix, _, vectors, is_evidence = self._look_up(tokens)
+        sums = matrix @ vectors
         has_evidence = matrix @ is_evidence.astype(np.float32) > 0
         if self.rule == "vote":
             votes = np.where(has_evidence[:, None], sums, self.bias)[:, :-1]
             return Scores(normalise_rows(votes), ~has_evidence, has_evidence)
+        sums += self._pairs(tokens) @ self.weights
         logits = sums * term_forms.length_scale(matrix)[:, None] + self.bias
-        is_neutral = (logits[:, -1] > logits[:, :-1].max(axis=1)) | ~has_evidence
+        is_neutral = (logits.argmax(axis=1) == len(self.scheme)) | ~has_evidence
         return Scores(softmax(logits[:, :-1]), is_neutral, has_evidence)
 
-    def look_up(self, tokens: Tokens) -> tuple[sparse.csr_array, list[str], np.ndarray, np.ndarray]:
+    def contributions(self, text: str) -> tuple[list[str], np.ndarray]:
+        """A text's terms in order, then its pairs and the bias, with what each adds to each column."""
+        tokens = self._merger(self.tokenizer([text]))
+        matrix, terms, vectors, _ = self._look_up(tokens)
+        place = {token: i for i, token in reversed(list(enumerate(tokens.to_lists()[0])))}
+        cells = sorted(
+            zip(matrix.indices.tolist(), matrix.data.tolist(), strict=True),
+            key=lambda cell: place.get(terms[cell[0]].removeprefix(term_forms.NOT), 0),
+        )
+        shown = [terms[column] for column, _ in cells]
+        rows = np.array([weight * vectors[column] for column, weight in cells], float).reshape(
+            -1, len(self.bias)
+        )
+        if self.rule == "vote":
+            return shown, rows
+        pairs = self._pairs(tokens).indices.tolist()
+        rows = np.vstack((rows, self.weights[pairs])) * term_forms.length_scale(matrix)
+        return [*shown, *(self.terms[row] for row in pairs), BIAS], np.vstack((rows, self.bias))
+
+    def _look_up(self, tokens: Tokens) -> tuple[sparse.csr_array, list[str], np.ndarray, np.ndarray]:
         """The (text, term) matrix, its terms, their weights, and which of them say anything."""
-        tokens = self._merger(tokens)
         if self.rule == "vote":
             matrix, terms, kinds = term_forms.presence(tokens), tokens.vocabulary, tokens.kinds
         else:
-            matrix = term_forms.occurrences(tokens, self.tokenizer.pack)
-            matrix, slots = used_columns(matrix)
+            matrix, slots = used_columns(term_forms.occurrences(tokens, self.tokenizer.pack))
             terms, kinds = term_forms.slot_terms(tokens.vocabulary, slots), tokens.kinds[slots >> 1]
         vectors = self.vectors(terms)
         return matrix, terms, vectors, vectors.any(axis=1) & (kinds != Kind.PUNCTUATION)

@@ -13,9 +13,10 @@ from emolex_tasks.methods.arrays import centred, normalise_rows, softmax
 from emolex_tasks.methods.regression import Problem
 
 LOG_ODDS_PRIOR = 20  # posts' worth of the class shares
-DISTANT_POSTS, DISTANT_PENALTY, DISTANT_STEPS = 400_000, 3.0, 15
-BALANCE = 0.65  # between honest probabilities (0) and equal care for rare classes (1)
-TERM_PENALTY, MIX_PENALTY, STEPS = 1.5, 10.0, 60
+DISTANT_POSTS, DISTANT_PENALTY, DISTANT_STEPS = 250_000, 3.0, 10
+BALANCE = 0.55  # between honest probabilities (0) and equal care for rare classes (1)
+TERM_PENALTY, MIX_PENALTY, STEPS = 5.0, 10.0, 40
+_BIAS_FREEDOM = 3
 
 
 def soft_labels(evidence: np.ndarray) -> np.ndarray:
@@ -27,6 +28,15 @@ def log_odds(texts: sparse.csr_array, labels: np.ndarray, trust: np.ndarray) -> 
     counts = (texts.T @ labels) * trust[:, None]
     shares = normalise_rows(counts.sum(axis=0, keepdims=True) + 1e-9)
     return centred(np.log1p(counts / (LOG_ODDS_PRIOR * shares)))
+
+
+def relabelled(texts: sparse.csr_array, odds: np.ndarray) -> np.ndarray:
+    """Each text's emotions by all its terms: one round of self-training."""
+    return softmax(texts @ odds.astype(np.float32))
+
+
+def trusted_logs(distributions: np.ndarray, posts: np.ndarray) -> np.ndarray:
+    return centred(np.log(distributions + 0.02)) * (posts / (posts + LOG_ODDS_PRIOR))[:, None]
 
 
 def distant_regression(texts: sparse.csr_array, features: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
@@ -74,7 +84,7 @@ def learn(
     importance = (shares @ regression.balanced(shares, BALANCE)).astype(np.float32)
     terms = np.unique(texts.indices)
     used = np.unique(features[terms].indices)
-    dense = np.column_stack((texts @ views, np.full(len(targets), 3))).astype(np.float32)
+    dense = np.column_stack((texts @ views, np.full(len(targets), _BIAS_FREEDOM))).astype(np.float32)
     offsets = (texts @ table + bias)[:, taught].astype(np.float32)
     problem = Problem(
         texts[:, terms],
@@ -88,14 +98,15 @@ def learn(
     )
     corrections, mix = regression.fit(problem, STEPS)
     lesson = Lesson(*(np.zeros((*rows, len(bias))) for rows in (views.shape[1:], features.shape[1:], ())))
-    lesson.mix[:, taught], lesson.bias[taught] = mix[:-1], 3 * mix[-1]
+    lesson.mix[:, taught], lesson.bias[taught] = mix[:-1], _BIAS_FREEDOM * mix[-1]
     lesson.features[np.ix_(used, taught)] = corrections
     return lesson
 
 
-def freedom(table: np.ndarray) -> np.ndarray:
+def freedom(table: np.ndarray, is_whole: np.ndarray) -> np.ndarray:
     """How far labels may move each term: further if the corpus already finds it emotional."""
-    return 0.5 + np.minimum(np.linalg.norm(centred(table[:, :-1]), axis=1) / 3, 1.5)
+    strength = np.linalg.norm(centred(table[:, :-1]), axis=1)
+    return np.where(is_whole, 0.5 + np.minimum(strength / 3, 1.5), 1).astype(np.float32)
 
 
 def alone(table: np.ndarray, bias: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,6 +1,7 @@
 """The stage that turns the walk into the default lexicon. For the papers' methods it only applies overrides."""
 
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -8,24 +9,26 @@ import pyarrow as pa
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from emolex_tasks.lexicon import prior
 from emolex_tasks.lexicon.draft import Draft
 from emolex_tasks.lexicon.entries import distributions_of, entry_table
 from emolex_tasks.lexicon.mix import Mix
+from emolex_tasks.lexicon.prior import Starter
 from emolex_tasks.lexicon.scorer import Scorer
 from emolex_tasks.methods import refined
 from emolex_tasks.stages.aggregate import Aggregate
 from emolex_tasks.stages.emoticons import emoticon_vectors
 from emolex_tasks.stages.inputs import Build
 from emolex_tasks.stages.steps import Summary, run_step
-from emolex_tasks.stages.views import Views, gather_terms
+from emolex_tasks.stages.term_table import gather_terms
+from emolex_tasks.stages.views import Views
 from emolex_tasks.stages.walk import walk
 from emolex_tasks.text.candidates import eligible
 from emolex_tasks.text.merges import Merger
-from emolex_tasks.text.tokens import Kind, Tokens
+from emolex_tasks.text.tokens import Kind
 
 WEIGHT_STEP = 1 / 32  # coarse enough to compress well, and far too fine to change a result
-WEAKEST_ENTRY = 0.35
+WEAKEST_PAIR = 0.25
+WEAKEST_ENTRY = 2.2  # its major emotion's probability, as a multiple of an even share
 
 
 def refine(build: Build) -> Summary:
@@ -52,58 +55,57 @@ def _refine(build: Build, folder: Path) -> Summary:
 
 def _refined(build: Build, walked: Draft, folder: Path) -> Draft:
     counts, emoticons = Aggregate.of(build), emoticon_vectors(build)
-    pieces, lessons = counts.pieces(), build.lessons
+    pieces, allowed = counts.pieces(), build.lessons.allowed
     listed = sorted({*build.cues, *emoticons, *(build.prior.words if build.prior else ())})
-    terms = gather_terms(build, pieces.tokens, Merger(counts.merges)(lessons.tokens), listed)
-    starter = prior.Starter(build.starter, build.scheme) if build.starter else None
-    corpus = Views(build, terms, pieces, walked, emoticons)
-    views = corpus.stacked(starter.guess(terms.posts, terms.names) if starter else None)
+    terms = gather_terms(build, pieces.tokens, Merger(counts.merges)(build.lessons.tokens), listed)
+    starter = Starter(build.starter, build.scheme, terms.names) if build.starter else None
+    guessed = starter.guess(terms.posts) if starter else None
+    views = Views(build, terms, pieces.facts["day"].to_numpy(), walked, emoticons, guessed)
 
-    path = build.pack.folder / "mix.json"
-    mix = Mix.load(path).adapted(build.scheme.names) if path.exists() else Mix.plain(build.scheme.names)
-    names, table, bias, posts = terms.names, views @ mix.stacked, mix.bias, corpus.support
+    mix = Mix.default(build.pack.folder, build.scheme.names)
+    table, bias = views.mixed @ mix.stacked, mix.bias
+    if len(allowed):
+        no_features = sparse.csr_array((len(table), 0), dtype=np.float32)
+        lesson = refined.learn(terms.sentences, allowed, table, bias, views.mixed, no_features)
+        mix.plus(lesson.mix, lesson.bias).save(folder / "mix.json")
     if starter:
-        own_words = corpus.said_by_user()
-        names, table, bias, posts = starter.blend(names, table, bias, posts, own_words)
-    if len(lessons.allowed):
-        own = slice(len(terms.names))
-        nothing = sparse.csr_array((len(views), 0), dtype=np.float32)
-        alone = refined.learn(terms.sentences, lessons.allowed, views @ mix.stacked, mix.bias, views, nothing)
-        mix.plus(alone.mix, alone.bias).save(folder / "mix.json")
-        freedom = np.where(terms.padded(np.ones(len(terms.wholes), bool)), refined.freedom(table[own]), 0.7)
-        features = sparse.csr_array(terms.features * freedom.astype(np.float32)[:, None])
-        lesson = refined.learn(terms.sentences, lessons.allowed, table[own], bias, views, features)
-        table[own] += views @ lesson.mix + features @ lesson.features
-        bias = bias + lesson.bias
+        table, bias = starter.blend(table, bias, views.support, views.said_by_user())
+    if len(allowed):
+        every_view = np.hstack((views.mixed, views.of_pairs()))
+        features = sparse.csr_array(terms.features * refined.freedom(table, terms.is_whole)[:, None])
+        lesson = refined.learn(terms.sentences, allowed, table, bias, every_view, features)
+        table, bias = table + every_view @ lesson.mix + features @ lesson.features, bias + lesson.bias
 
-    table = (np.round(table / WEIGHT_STEP) * WEIGHT_STEP + 0.0).astype(np.float32)
+    rows = np.flatnonzero(~terms.is_pair | (np.abs(table).max(axis=1) >= WEAKEST_PAIR))
+    names, table = [terms.names[i] for i in rows.tolist()], table[rows]
+    if starter:
+        other_names, other_rows = starter.other_terms()
+        names, table = names + other_names, np.vstack((table, other_rows))
     order = sorted(range(len(names)), key=names.__getitem__)
+    weights = (np.round(table[order] / WEIGHT_STEP) * WEIGHT_STEP + 0.0).astype(np.float32)
     scorer = replace(
-        walked.scorer, rule="softmax", terms=[names[i] for i in order], weights=table[order], bias=bias
+        walked.scorer, rule="softmax", terms=[names[i] for i in order], weights=weights, bias=bias
     )
-    return Draft(scorer, _entries(build, corpus, scorer, starter))
+    return Draft(scorer, _entries(build, views, pieces.tags, scorer, starter))
 
 
-def _entries(build: Build, corpus: Views, scorer: Scorer, starter: prior.Starter | None) -> pa.Table:
-    """The content words that are common enough and show an emotion."""
-    terms, tags = corpus.terms, corpus.pieces.tags
-    wholes = Tokens(terms.wholes, terms.kinds, np.zeros(0, np.int32), np.zeros(1, np.int64))
-    size = len(terms.wholes)
-    steady_posts = (corpus.support * corpus.steadiness)[:size]
-    is_entry = eligible(wholes, tags, build.pack, build.listed_words) & (
-        steady_posts >= build.settings.min_count
-    )
-    is_entry |= wholes.among(set(build.cues)) & (terms.kinds == Kind.WORD)
-    rows = {
-        terms.wholes[i]: (int(corpus.support[i]), tags.get(terms.wholes[i], ""))
-        for i in np.flatnonzero(is_entry)
-    }
+def _entries(
+    build: Build, views: Views, tags: dict[str, str], scorer: Scorer, starter: Starter | None
+) -> pa.Table:
+    """The content words that are common enough and lean toward an emotion."""
+    wholes = views.terms.wholes
+    posts = dict(zip(wholes.vocabulary, views.support.tolist(), strict=False))
+    is_common = (views.support * views.steadiness)[: len(posts)] >= build.settings.min_count
+    is_entry = eligible(wholes, tags, build.pack, build.listed_words) & is_common
+    is_entry |= wholes.among(set(build.cues)) & (wholes.kinds == Kind.WORD)
+    facts = {word: (posts[word], tags.get(word, "")) for word in compress(wholes.vocabulary, is_entry)}
     if starter:
-        rows = starter.with_entries(rows, dict(zip(terms.wholes, corpus.support.tolist(), strict=False)))
-    words = sorted(rows)
-    posts = np.array([rows[word][0] for word in words], int)
-    distributions, strength = refined.alone(scorer.vectors(words), scorer.bias)
+        facts |= starter.entries(posts)
+    words = sorted(facts)
+    distributions, chance = refined.alone(scorer.vectors(words), scorer.bias)
+    counts = np.array([facts[word][0] for word in words], int)
     entries = entry_table(
-        build.scheme, words, distributions, posts, [rows[word][1] for word in words], strength
+        build.scheme, words, distributions, counts, [facts[word][1] for word in words], chance
     )
-    return entries.filter(distributions_of(entries, build.scheme).max(axis=1) >= WEAKEST_ENTRY)
+    leaning = distributions_of(entries, build.scheme).max(axis=1)
+    return entries.filter(leaning >= min(WEAKEST_ENTRY / len(build.scheme), 0.7))

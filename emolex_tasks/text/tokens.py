@@ -44,6 +44,11 @@ class Tokens:
     ids: np.ndarray
     offsets: np.ndarray
 
+    @classmethod
+    def listing(cls, vocabulary: list[str], kinds: np.ndarray) -> Self:
+        """A vocabulary with no rows."""
+        return cls(vocabulary, kinds, np.zeros(0, np.int32), np.zeros(1, np.int64))
+
     def __len__(self) -> int:
         return len(self.offsets) - 1
 

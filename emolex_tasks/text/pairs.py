@@ -1,0 +1,59 @@
+"""Two neighbouring tokens as one term, written `好 + 烦`. Only labelled sentences give pairs a weight."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import sparse
+
+from emolex_tasks.text import clauses
+from emolex_tasks.text.packs import Pack
+from emolex_tasks.text.tokens import Kind, Tokens, encode, numbering
+
+JOIN = " + "
+
+
+def _starts(tokens: Tokens, pack: Pack, is_usable: np.ndarray) -> np.ndarray:
+    """Where a pair of usable entries begins. "Very + happy" must not count after a "not"."""
+    usable = is_usable[tokens.ids]
+    starts = np.append(usable[:-1] & usable[1:], False)[: len(usable)] & ~clauses.negated(tokens, pack)
+    starts[tokens.offsets[1:][tokens.lengths > 0] - 1] = False
+    return starts
+
+
+def common_pairs(tokens: Tokens, pack: Pack, fewest: int) -> list[str]:
+    positions = np.flatnonzero(_starts(tokens, pack, tokens.kinds != Kind.EMOTICON))
+    codes = tokens.ids[positions].astype(np.int64) << 32 | tokens.ids[positions + 1]
+    distinct, counts = np.unique(codes, return_counts=True)
+    words = tokens.vocabulary
+    return sorted(
+        words[code >> 32] + JOIN + words[code & 0xFFFFFFFF] for code in distinct[counts >= fewest].tolist()
+    )
+
+
+class PairFinder:
+    """Finds the pairs among `terms` in texts."""
+
+    def __init__(self, terms: Sequence[str], pack: Pack) -> None:
+        self._pack, self._width = pack, len(terms)
+        columns = [i for i, term in enumerate(terms) if JOIN in term]
+        numbers = numbering()
+        halves = encode([half for i in columns for half in terms[i].split(JOIN, 1)], numbers)
+        self._numbers = dict(numbers)
+        cells = (np.array(columns, np.int32) + 1, (halves[::2], halves[1::2]))
+        self._columns = sparse.csr_array(cells, shape=(len(numbers), len(numbers)))
+
+    def __call__(self, tokens: Tokens) -> sparse.csr_array:
+        """(text, term): 1 where the text has that pair."""
+        if not self._numbers:
+            return sparse.csr_array((len(tokens), self._width), dtype=np.float32)
+        numbers = np.array([self._numbers.get(token, -1) for token in tokens.vocabulary], np.int32)
+        positions = np.flatnonzero(_starts(tokens, self._pack, numbers >= 0))
+        found = np.zeros(0, np.int32)
+        if len(positions):
+            found = self._columns[numbers[tokens.ids[positions]], numbers[tokens.ids[positions + 1]]]
+        offsets = np.searchsorted(positions[found > 0], tokens.offsets).astype(np.int32)
+        cells = (np.ones(offsets[-1], np.float32), found[found > 0] - 1, offsets)
+        matrix = sparse.csr_array(cells, shape=(len(tokens), self._width))
+        matrix.sum_duplicates()
+        matrix.data[:] = 1
+        return matrix
