@@ -43,9 +43,9 @@ def resume_build(workspace: Workspace, plan_id: str) -> Build:
     return Build(workspace, Plan.load(workspace, plan_id))
 
 
-def stale_languages(workspace: Workspace) -> list[str]:
+def stale_languages(workspace: Workspace, changes: dict[str, Any] | None = None) -> list[str]:
     """The languages whose corpus or settings differ from their last build's."""
-    plans = [Plan.make(workspace, lang) for lang in languages_to_build(workspace)]
+    plans = [Plan.make(workspace, lang, changes) for lang in languages_to_build(workspace)]
     return [plan.lang for plan in plans if plan.slices and not _is_settled(workspace, plan)]
 
 

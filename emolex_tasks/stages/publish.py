@@ -1,6 +1,7 @@
 """The stage that writes a release and, if it passes the gate, makes it current."""
 
 import shutil
+from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import Any
@@ -73,6 +74,19 @@ def publish(build: Build, *, force: bool = False, needs_approval: bool = False) 
         "reason": reason,
         "lines": lines,
     }
+
+
+def decide(build: Build, name: str, refusal: str | None) -> Summary:
+    """Settle a release that waits for approval: it stays held if refused, or if the gate now objects."""
+    store = Releases(build.workspace, build.plan.lang)
+    with store.lock():
+        pointer = store.pointer()
+        if pointer.held.get(name) == AWAITING_APPROVAL:
+            decided = pointer.after_build(name, refusal or objection(build, store, name))
+            store.write_pointer(pointer := replace(decided, last_built=pointer.last_built))
+    reason = pointer.held.get(name)
+    line = f"Release {name} was not made current: {reason}." if reason else f"Release {name} is current."
+    return {"status": "held" if reason else "current", "reason": reason, "lines": [line]}
 
 
 def objection(build: Build, store: Releases, name: str) -> str | None:
