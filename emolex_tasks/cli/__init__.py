@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from emolex_tasks.cli import build, evaluate, export, ingest, releases, score
+from emolex_tasks.cli import build, evaluate, export, ingest, releases, score, up
 from emolex_tasks.errors import UserError, describe
 
 app = typer.Typer(
@@ -13,6 +13,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(up.up)
+app.command()(up.backfill)
 app.command()(ingest.ingest)
 app.command()(ingest.forget)
 app.command()(build.build)

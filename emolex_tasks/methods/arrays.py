@@ -25,3 +25,10 @@ def centred(matrix: np.ndarray) -> np.ndarray:
 def ranking(scores: np.ndarray) -> np.ndarray:
     """Each row's columns from the largest score down; ties go to the earlier column."""
     return np.argsort(-scores, axis=1, kind="stable")
+
+
+def rounded_shares(distributions: np.ndarray, decimals: int) -> np.ndarray:
+    """Rounded so that each row still sums to 1; its largest share takes up the difference."""
+    rounded = np.round(distributions, decimals)
+    rounded[np.arange(len(rounded)), distributions.argmax(axis=1)] += 1 - rounded.sum(axis=1)
+    return rounded

@@ -1,34 +1,28 @@
 """The stage that turns the walk into the default lexicon. For the papers' methods it only applies overrides."""
 
 from dataclasses import replace
-from itertools import compress
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from emolex_tasks.lexicon.draft import Draft
-from emolex_tasks.lexicon.entries import distributions_of, entry_table
 from emolex_tasks.lexicon.mix import Mix
 from emolex_tasks.lexicon.prior import Starter
-from emolex_tasks.lexicon.scorer import Scorer
 from emolex_tasks.methods import refined
 from emolex_tasks.stages.aggregate import Aggregate
 from emolex_tasks.stages.emoticons import emoticon_vectors
 from emolex_tasks.stages.inputs import Build
+from emolex_tasks.stages.refined_entries import refined_entries
 from emolex_tasks.stages.steps import Summary, run_step
 from emolex_tasks.stages.term_table import gather_terms
 from emolex_tasks.stages.views import Views
 from emolex_tasks.stages.walk import walk
-from emolex_tasks.text.candidates import eligible
 from emolex_tasks.text.merges import Merger
-from emolex_tasks.text.tokens import Kind
 
 WEIGHT_STEP = 1 / 32  # coarse enough to compress well, and far too fine to change a result
 WEAKEST_PAIR = 0.25
-WEAKEST_ENTRY = 2.2  # its major emotion's probability, as a multiple of an even share
 
 
 def refine(build: Build) -> Summary:
@@ -86,26 +80,4 @@ def _refined(build: Build, walked: Draft, folder: Path) -> Draft:
     scorer = replace(
         walked.scorer, rule="softmax", terms=[names[i] for i in order], weights=weights, bias=bias
     )
-    return Draft(scorer, _entries(build, views, pieces.tags, scorer, starter))
-
-
-def _entries(
-    build: Build, views: Views, tags: dict[str, str], scorer: Scorer, starter: Starter | None
-) -> pa.Table:
-    """The content words that are common enough and lean toward an emotion."""
-    wholes = views.terms.wholes
-    posts = dict(zip(wholes.vocabulary, views.support.tolist(), strict=False))
-    is_common = (views.support * views.steadiness)[: len(posts)] >= build.settings.min_count
-    is_entry = eligible(wholes, tags, build.pack, build.listed_words) & is_common
-    is_entry |= wholes.among(set(build.cues)) & (wholes.kinds == Kind.WORD)
-    facts = {word: (posts[word], tags.get(word, "")) for word in compress(wholes.vocabulary, is_entry)}
-    if starter:
-        facts |= starter.entries(posts)
-    words = sorted(facts)
-    distributions, chance = refined.alone(scorer.vectors(words), scorer.bias)
-    counts = np.array([facts[word][0] for word in words], int)
-    entries = entry_table(
-        build.scheme, words, distributions, counts, [facts[word][1] for word in words], chance
-    )
-    leaning = distributions_of(entries, build.scheme).max(axis=1)
-    return entries.filter(leaning >= min(WEAKEST_ENTRY / len(build.scheme), 0.7))
+    return Draft(scorer, refined_entries(build, views, pieces.tags, scorer, starter))

@@ -16,7 +16,9 @@ SLANG_TAG = "l"
 def eligible(tokens: Tokens, tags: dict[str, str], pack: Pack, listed: frozenset[str]) -> np.ndarray:
     """Per vocabulary entry: a word that is no stop word, and has a content tag or is in a word list."""
     if pack.spaced:
-        is_content = [len(word) > 1 and word.isalpha() for word in tokens.vocabulary]
+        is_content = [
+            len(word) > 2 and word.isalpha() and tags.get(word) not in NAME_TAGS for word in tokens.vocabulary
+        ]
     else:
         admitted = {
             tag
@@ -26,6 +28,15 @@ def eligible(tokens: Tokens, tags: dict[str, str], pack: Pack, listed: frozenset
         is_content = [tags.get(word) in admitted for word in tokens.vocabulary]
     is_function = tokens.among(pack.stop_words | pack.negators | pack.adversatives)
     return (tokens.kinds == Kind.WORD) & ~is_function & (np.array(is_content, bool) | tokens.among(listed))
+
+
+def is_fragment(word: str, tag: str, pack: Pack) -> bool:
+    """A piece of a word, or a scrap of a sentence that the segmenter took for one."""
+    if pack.spaced:
+        return False
+    if len(word) == 1:
+        return tag not in ("a", "v")
+    return len(word) <= 3 and (word[0] in pack.never_first or word[-1] in pack.never_last)
 
 
 def tags_after_merging(tags: dict[str, str], merges: Sequence[Merge], pack: Pack) -> dict[str, str]:

@@ -7,7 +7,7 @@ from emolex_tasks.text.tokens import CHAIN, Kind, Tokens
 
 
 def negated(tokens: Tokens, pack: Pack) -> np.ndarray:
-    """Per token: whether it is one of the few words that follow a negator within its clause."""
+    """Per token: whether it is one of the few words that follow a negator, or precede a trailing one."""
     is_negator = tokens.among(pack.negators)
     passes = (tokens.kinds == Kind.WORD) & ~is_negator & ~tokens.among(pack.adversatives)
     # A sentinel past the end lets the last row stop like any other.
@@ -18,6 +18,13 @@ def negated(tokens: Tokens, pack: Pack) -> np.ndarray:
     for _ in range(pack.negation_scope):
         front = front[reachable[front + 1]] + 1
         result[front] = True
+    if pack.trailing_scope:
+        reachable = np.append(passes[tokens.ids], False)
+        reachable[tokens.offsets - 1] = False
+        back = np.flatnonzero(tokens.among(pack.trailing_negators)[tokens.ids])
+        for _ in range(pack.trailing_scope):
+            back = back[reachable[back - 1]] - 1
+            result[back] = True
     return result
 
 

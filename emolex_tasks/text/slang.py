@@ -37,7 +37,7 @@ def _sticky_pairs(tokens: Tokens, protected: frozenset[str]) -> tuple[list[Merge
     lengths = np.fromiter(map(len, words), np.int32, size)
     usable = (tokens.kinds == Kind.WORD) & (uses >= FEWEST_USES) & (lengths < LONGEST)
     usable &= ~tokens.among(protected)
-    usable[usable] = [not words[i].isascii() for i in np.flatnonzero(usable)]
+    usable[usable] = ["一" <= words[i][0] <= "鿿" for i in np.flatnonzero(usable)]
     positions, codes = neighbours(tokens, usable, usable)
     distinct, together = np.unique(codes, return_counts=True)
     left, right = np.divmod(distinct, max(size, 1))
