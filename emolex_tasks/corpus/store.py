@@ -28,6 +28,7 @@ from emolex_tasks.workspace import Workspace
 
 STORED_POST = POST.append(pa.field("key", pa.uint64()))
 SLICE_BYTES = 64 * 2**20  # ends a slice of very long posts early
+ROW_GROUP_POSTS = 10_000  # so that the explorer can fetch one post without reading its whole slice
 MANY_SMALL_SLICES = 12
 GRACE_SECONDS = 24 * 3600  # how long a build that is under way can still read a retired slice
 
@@ -88,6 +89,7 @@ def write_slice(
             posts,
             temporary,
             compression="zstd",
+            row_group_size=ROW_GROUP_POSTS,
             use_dictionary=["lang", "source"],
             write_statistics=["time"],
             write_page_checksum=True,
