@@ -9,15 +9,13 @@ import csv
 import shutil
 import sys
 import tempfile
-import tomllib
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
-import pyarrow.parquet as pq
+import numpy as np
+from recipes import Recipe, write_labelled
 
 from emolex_tasks import storage
-from emolex_tasks.emotions import load_scheme
 from emolex_tasks.evaluation.labelled import Labelled, read_labelled
 from emolex_tasks.lexicon.lexicon import STARTERS
 from emolex_tasks.settings import ImportSettings
@@ -28,56 +26,65 @@ from emolex_tasks.text.tokenizer import Tokenizer
 from emolex_tasks.workspace import Workspace
 
 STARTER_FILES = ("scoring.json", "weights.parquet", "lexicon.parquet", "emoticons.parquet")
+RATED_SENTENCES = 12  # how many labelled sentences an emoticon's full rating counts for
 
 
-def read_all(lang: str, paths: list[Path]) -> Labelled:
-    scheme = load_scheme(load_pack(lang).emotions)
-    return Labelled.concatenate([read_labelled(path, lang, scheme) for path in paths])
+def read_all(recipe: Recipe, name: str, home: Path) -> Labelled:
+    paths = recipe.tables(name, home)
+    return Labelled.concatenate([read_labelled(path, recipe.lang, recipe.scheme) for path in paths])
 
 
-def write_emoticon_table(lang: str, paths: list[Path]) -> None:
-    pack, labelled = load_pack(lang), read_all(lang, paths)
-    scheme = load_scheme(pack.emotions)
-    counts = count_emoticons(Tokenizer(lang)(labelled.texts), labelled, scheme)
-    with (pack.folder / "emoticons.csv").open("w", encoding="utf-8", newline="") as stream:
+def write_emoticon_table(recipe: Recipe, home: Path) -> None:
+    tokenizer, labelled = Tokenizer(recipe.lang), read_all(recipe, "emoticons", home)
+    counts = count_emoticons(tokenizer(labelled.texts), labelled, recipe.scheme)
+    for emoticon, rating in recipe.emoticon_ratings():
+        (name,) = tokenizer.terms([emoticon])
+        # Squared, because raters give most emoji a little of several emotions.
+        if (added := np.round(RATED_SENTENCES * np.square(rating))).any():
+            counts[name] = counts.get(name, 0) + added
+    with (tokenizer.pack.folder / "emoticons.csv").open("w", encoding="utf-8", newline="") as stream:
         writer = csv.writer(stream, lineterminator="\n")
-        writer.writerow(["emoticon", *scheme.names])
+        writer.writerow(["emoticon", *recipe.scheme.names])
         for name in sorted(counts, key=lambda name: (-counts[name].sum(), name)):
             writer.writerow([name, *counts[name].astype(int)])
 
 
-def release(workspace: Workspace, lang: str, labels: list[Path], test: Path) -> Path:
-    def report(stage: str, summary: dict[str, Any] | None) -> None:
-        print(*(f"{stage}: {line}\n" for line in (summary or {}).get("lines", ())), sep="", end="")
+def prepare(recipe: Recipe, home: Path) -> tuple[Workspace, Path]:
+    """A workspace with the recipe's posts, and a file of the sentences that nothing may be fitted on."""
+    workspace = Workspace.at(home).create()
+    ingest.ingest_files(workspace, recipe.files("posts"), ImportSettings(lang=recipe.lang))
+    return workspace, write_labelled(read_all(recipe, "kept_out", home), home / "kept-out.parquet")
 
-    changes = {"labels": labels, "test": test, "starter": False}
-    return Path(build.run_build(build.start_build(workspace, lang, changes), report, force=True)["path"])
+
+def release(workspace: Workspace, lang: str, **changes: Any) -> Path:
+    def report(stage: str, summary: dict[str, Any] | None) -> None:
+        for line in (summary or {}).get("lines", ()):
+            print(f"{stage}: {line}", file=sys.stderr)
+
+    started = build.start_build(workspace, lang, changes | {"starter": False})
+    return Path(build.run_build(started, report, force=True)["path"])
 
 
 def rebuild(lang: str, data: Path, home: Path) -> None:
-    recipe = tomllib.loads(Path(__file__).with_name("starters.toml").read_text("utf-8"))[lang]
-
-    def files(name: str) -> list[Path]:
-        return [path for pattern in recipe[name] for path in sorted(data.glob(pattern))]
-
-    workspace, mix = Workspace.at(home).create(), load_pack(lang).folder / "mix.json"
-    write_emoticon_table(lang, files("emoticons"))
-    ingest.ingest_files(workspace, files("posts"), ImportSettings(lang=lang))
-    kept_out, test = read_all(lang, files("kept_out")), home / "kept-out.parquet"
-    pq.write_table(pa.table({"text": kept_out.texts, "label": kept_out.labels}), test)
+    recipe, mix = Recipe.of(lang, data), load_pack(lang).folder / "mix.json"
+    workspace, test = prepare(recipe, home)
+    write_emoticon_table(recipe, home)
 
     mix.unlink(missing_ok=True)
+    if lender := recipe.values.get("mix_of"):
+        shutil.copy(load_pack(lender).folder / "mix.json", mix)
+    else:
+        shutil.copy(release(workspace, lang, labels=recipe.tables("mix", home), test=test) / "mix.json", mix)
+    built = release(workspace, lang, labels=recipe.tables("labels", home), test=test)
     storage.remove(STARTERS / lang)
-    shutil.copy(release(workspace, lang, files("mix"), test) / "mix.json", mix)
-    built = release(workspace, lang, files("labels"), test)
     with storage.atomic(STARTERS / lang) as folder:
         folder.mkdir()
         for name in STARTER_FILES:
             shutil.copy(built / name, folder)
         manifest = storage.read_json(built / "manifest.json")
         manifest["version"] = f"starter-{lang}-{manifest['version'].rpartition('-')[2]}"
-        command = f"python scripts/rebuild_starter.py {lang} DATA_FOLDER"
-        storage.write_json(folder / "manifest.json", manifest | {"rebuild": command, "sets": recipe["terms"]})
+        manifest["rebuild"] = f"python scripts/rebuild_starter.py {lang} DATA_FOLDER"
+        storage.write_json(folder / "manifest.json", manifest | {"sets": recipe.values["terms"]})
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from emolex_tasks.cli import build, evaluate, export, ingest, releases, score, up
+from emolex_tasks.cli import build, evaluate, export, hashtags, ingest, releases, score, up
 from emolex_tasks.errors import UserError, describe
 
 app = typer.Typer(
@@ -21,6 +21,7 @@ app.command()(build.build)
 app.command()(build.seeds)
 app.command()(score.score)
 app.command()(score.show)
+app.command()(hashtags.hashtags)
 app.command()(evaluate.evaluate)
 app.command()(export.export)
 app.command()(releases.status)

@@ -19,6 +19,8 @@ COLUMNS = {
     "strength": "How surely it shows its emotion, from 0 to 1.",
     "posts": "How many of the posts learnt from use it.",
     "pos": "Its part of speech, as jieba tags it.",
+    "kind": "emotional if it names or voices a feeling, associated if it only goes with one.",
+    "soa": "Its strength of association with its emotion.",
 }
 _MEDIA_TYPES = {
     ".csv": "text/csv",

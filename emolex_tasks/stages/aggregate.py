@@ -14,7 +14,9 @@ from emolex_tasks.corpus.database import connect
 from emolex_tasks.corpus.segmented import Pieces
 from emolex_tasks.errors import TooFewPosts
 from emolex_tasks.stages import housekeeping
+from emolex_tasks.stages.hashtags import count_hashtags
 from emolex_tasks.stages.inputs import Build, as_matrix
+from emolex_tasks.stages.names import name_tags
 from emolex_tasks.stages.segment import shards_for
 from emolex_tasks.stages.selection import Selection, select
 from emolex_tasks.stages.steps import Summary, run_step
@@ -53,7 +55,8 @@ class Aggregate:
 
 
 def aggregate(build: Build) -> Summary:
-    return run_step(build.folder("aggregate"), lambda folder: _aggregate(build, folder))
+    make = count_hashtags if build.is_soa else _aggregate
+    return run_step(build.folder("aggregate"), lambda folder: make(build, folder))
 
 
 def _aggregate(build: Build, folder: Path) -> Summary:
@@ -71,6 +74,7 @@ def _aggregate(build: Build, folder: Path) -> Summary:
         tokens = Merger(merges)(raw).compact()
         signals_seen = tokens.vocabulary
         tags = tags_after_merging(selection.pieces.tags, merges, build.pack)
+        tags |= name_tags(build, db, tokens.vocabulary)
         if build.is_refined:
             Pieces(tokens, tags, selection.pieces.facts).save(folder, "used")
             # The walk is the paper's, so it sees only the posts that the paper would keep.
@@ -130,6 +134,8 @@ def _why_nothing(build: Build, selection: Selection) -> str:
 
 
 def pair_shards(build: Build) -> int:
+    if build.is_soa:
+        return 1
     posts = min(build.plan.posts, build.settings.max_posts) if build.is_refined else build.plan.posts
     return shards_for(build.workspace, posts)
 
@@ -140,6 +146,8 @@ def pairs_folder(build: Build, shard: int, shards: int) -> Path:
 
 def count_pairs(build: Build, shard: int, shards: int) -> Summary:
     def make(folder: Path) -> Summary:
+        if build.is_soa:
+            return {"pairs": 0, "lines": ["The method soa needs no word pairs."]}
         words = Aggregate.of(build).matrix("words")
         low, high = counts.shard_bounds(words.shape[1], shard, shards)
         with connect(build.workspace) as db:

@@ -30,6 +30,10 @@ def emoticon_vectors(build: Build) -> Vectors:
 
 
 def _infer(build: Build, folder: Path) -> Summary:
+    if build.is_soa:
+        numbers = dict.fromkeys([*build.scheme.names, "labelled", "posts"], np.zeros(0))
+        pq.write_table(pa.table({"emoticon": pa.array([], pa.string()), **numbers}), folder / EMOTICONS_FILE)
+        return {"emoticons": 0, "lines": ["The method soa uses no emoticons."]}
     graph = Aggregate.of(build)
     if build.is_refined:
         tokens = graph.pieces().tokens

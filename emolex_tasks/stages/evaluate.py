@@ -25,6 +25,8 @@ def evaluate(build: Build) -> Summary:
 
 def exam_of(build: Build, scorer: Scorer) -> measure.Exam | None:
     """None when there is no sentence with an emotion to measure on."""
+    if build.is_soa and not build.test:
+        return None
     exam = measure.Exam.of(build.test, scorer) if build.test else _posts_exam(build)
     return exam if exam.is_emotional.any() else None
 
@@ -47,6 +49,8 @@ def _posts_exam(build: Build) -> measure.Exam:
 def _measured_on(build: Build) -> str:
     if build.test:
         return build.settings.test.name if build.settings.test else "held-out labels"
+    if build.is_soa:
+        return "nothing (soa holds no posts out; give it --test)"
     return "held-out posts" if aggregate(build)["is_held_out"] else "its own posts (too few to hold any out)"
 
 

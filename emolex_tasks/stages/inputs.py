@@ -25,7 +25,7 @@ from emolex_tasks.text.tokens import Kind, Tokens
 from emolex_tasks.text.word_lists import read_words
 from emolex_tasks.workspace import Workspace
 
-KEPT_EMOTICONS = 32  # as in the paper
+HASHTAG_SENTENCES = 12  # how many labelled sentences a pack's emotion hashtag counts for
 HELD_OUT_LABELS = 10  # one in so many, when there is no test file
 FEWEST_LABELS_TO_HOLD_OUT = 500
 
@@ -53,6 +53,10 @@ class Build:
     @property
     def is_refined(self) -> bool:
         return self.settings.method == "refined"
+
+    @property
+    def is_soa(self) -> bool:
+        return self.settings.method == "soa"
 
     def uses(self, ingredient: str) -> bool:
         return self.is_refined and ingredient not in self.settings.without
@@ -94,7 +98,8 @@ class Build:
 
     @cached_property
     def scheme(self) -> Scheme:
-        return find_scheme(self.settings.emotions or self.pack.emotions, self.workspace.home)
+        default = "ucomp" if self.is_soa else self.pack.emotions
+        return find_scheme(self.settings.emotions or default, self.workspace.home)
 
     @cached_property
     def segmentation(self) -> Segmentation:
@@ -137,17 +142,17 @@ class Build:
 
     @cached_property
     def seeds(self) -> Vectors:
-        own = self._one_hot({emotion.name: list(emotion.seeds) for emotion in self.scheme.emotions})
+        own = self.one_hot({emotion.name: list(emotion.seeds) for emotion in self.scheme.emotions})
         if given := self._lexicon_at(self.settings.seeds):
             return own | dict(zip(given.words, given.distributions, strict=True))
-        return self._one_hot(self.pack.seeds) | own
+        return self.one_hot(self.pack.seeds) | own
 
     @cached_property
     def cues(self) -> Vectors:
         """The seeds and, for `refined`, the language's longer lists."""
-        return (self._one_hot(self.pack.cues) if self.uses("cues") else {}) | self.seeds
+        return (self.one_hot(self.pack.cues) if self.uses("cues") else {}) | self.seeds
 
-    def _one_hot(self, words_by_label: dict[str, list[str]]) -> Vectors:
+    def one_hot(self, words_by_label: dict[str, list[str]]) -> Vectors:
         rows = self.scheme.folding(list(words_by_label))
         lists = map(self.tokenizer.terms, words_by_label.values())
         return {
@@ -200,6 +205,9 @@ class Build:
             header, *rows = csv.reader(stream)
         counts = np.array([row[1:] for row in rows], float) @ self.scheme.folding(header[1:])
         shipped = {row[0]: vector for row, vector in zip(rows, counts, strict=True) if vector.any()}
+        for word, label in self.pack.emotion_hashtags.items():
+            if (vector := self.scheme.folding([label])[0]).any():
+                shipped[f"#{word}"] = HASHTAG_SENTENCES * vector + shipped.get(f"#{word}", 0)
         return shipped | {name: vector + shipped.get(name, 0) for name, vector in own.items()}
 
     @cached_property
@@ -207,7 +215,7 @@ class Build:
         by_frequency = sorted(
             self.emoticon_counts, key=lambda name: (-self.emoticon_counts[name].sum(), name)
         )
-        return [name for name in by_frequency if name not in self.seeds][:KEPT_EMOTICONS]
+        return [name for name in by_frequency if name not in self.seeds][: self.pack.kept_emoticons]
 
 
 def count_emoticons(tokens: Tokens, labelled: Labelled, scheme: Scheme) -> Vectors:

@@ -8,6 +8,7 @@ from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from emolex_tasks.lexicon.draft import Draft
+from emolex_tasks.lexicon.kinds import with_kinds
 from emolex_tasks.lexicon.mix import Mix
 from emolex_tasks.lexicon.prior import Starter
 from emolex_tasks.methods import refined
@@ -37,7 +38,8 @@ def _refine(build: Build, folder: Path) -> Summary:
         with threadpool_limits(1):
             draft = _refined(build, draft, folder)
         lines = [f"In: the walk, the corpus, {len(build.lessons.allowed):,} labelled sentences."]
-    draft = Draft(*build.overrides.applied(draft.scorer, draft.entries))
+    scorer, entries = build.overrides.applied(draft.scorer, draft.entries)
+    draft = Draft(scorer, with_kinds(entries, build.pack, build.scheme, build.seeds))
     draft.save(folder)
     pins, bans = len(build.overrides.pins), len(build.overrides.bans)
     overridden = f"; {pins} pinned, {bans} banned" if pins or bans else ""

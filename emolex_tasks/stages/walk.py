@@ -16,8 +16,9 @@ from emolex_tasks.lexicon.entries import entry_table
 from emolex_tasks.lexicon.scorer import Scorer
 from emolex_tasks.methods import baselines
 from emolex_tasks.methods import walk as mlrw
-from emolex_tasks.stages.aggregate import Aggregate, word_pairs
+from emolex_tasks.stages.aggregate import Aggregate, aggregate, word_pairs
 from emolex_tasks.stages.emoticons import emoticon_vectors
+from emolex_tasks.stages.hashtags import weigh_hashtags
 from emolex_tasks.stages.inputs import Build, as_matrix
 from emolex_tasks.stages.steps import Summary, run_step
 from emolex_tasks.text.tokens import Kind
@@ -139,10 +140,13 @@ def walk(build: Build) -> Summary:
 
 
 def baseline_names(build: Build) -> list[str]:
-    return [name for name in BASELINES if name != build.settings.method] if build.settings.baselines else []
+    are_wanted = build.settings.baselines and not build.is_soa
+    return [name for name in BASELINES if name != build.settings.method] if are_wanted else []
 
 
 def _walk(build: Build, folder: Path) -> Summary:
+    if build.is_soa:
+        return weigh_hashtags(build, aggregate(build), folder)
     settings, methods = build.settings, PaperMethods(build, Aggregate.of(build))
     b1, b2, tau = methods.tuned() if settings.tune else (settings.b1, settings.b2, settings.tau)
     distributions, result = methods.run("mlrw" if build.is_refined else settings.method, b1, b2)

@@ -50,8 +50,11 @@ class Pack:
     rewrites: tuple[tuple[str, str], ...] = ()  # regular expressions and replacements, as for clitics
     trailing_negators: frozenset[str] = frozenset()  # those that also reach back, as "nicht" does
     trailing_scope: int = 0
+    kept_emoticons: int = 32  # how many of the commonest the walk starts from; the paper took 32
     longest_run: int = 2  # of one letter, in a word that is not stretched
-    noun_endings: tuple[str, ...] = ()  # where nouns have capitals too: endings that they take and names do not
+    noun_endings: tuple[
+        str, ...
+    ] = ()  # where nouns have capitals too: endings that they take and names do not
 
     @cached_property
     def known_words(self) -> frozenset[str]:

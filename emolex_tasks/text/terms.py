@@ -55,6 +55,8 @@ def slot_terms(vocabulary: Sequence[str], slots: np.ndarray) -> list[str]:
 def parts_of(term: str, pack: Pack) -> list[str]:
     """The character n-grams of a word, written like `*开心*`; they stand in for it when it is unseen."""
     word = term.removeprefix(NOT)
+    if pack.spaced and word.startswith("#"):
+        return [word[1:]]  # an unseen hashtag is read as its word
     if not word.isalpha() or (word.isascii() and not pack.spaced):
         return []
     mark = "*" if word == term else NOT + "*"

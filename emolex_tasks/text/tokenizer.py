@@ -2,25 +2,27 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from emolex_tasks.text import chinese, emoticons
 from emolex_tasks.text.cleaning import CHAIN_MARK, END_OF_TEXT, Cleaner
 from emolex_tasks.text.packs import load_pack
+from emolex_tasks.text.spaced import Spacing
 from emolex_tasks.text.tokens import CHAIN, Kind, Tokens, encode, numbering
 
 VERSION = 1  # raise it when the same text would give other tokens, so that stored ones are made again
 BATCH = 250  # texts cut at once: the strings of a larger batch fall out of the processor's cache
+SPACED_BATCH = 20_000  # here a larger one is faster, since what repeats in it is cut once
 LONGEST_WORD = 40
 
 _HOLE = "\x01"
 _LETTER = re.compile(r"[^\W\d_]")
 _CONTACT = re.compile(r"(?:\d\D{0,2}){5}")
 _STRETCH = re.compile(r"(.)\1{3,}")
-_SPACED_TOKEN = re.compile(r"#?\w+|[^ ]")
 _PUNCTUATION = {"。": ".", "、": ",", "…": "...", "‼": "!"}
 
 
@@ -30,21 +32,16 @@ class Tokenizer:
         self.engine = engine
         self.clean = Cleaner(self.pack)
         self.dictionary = frozenset(filter(None, (self.clean.fold(word).strip() for word in dictionary)))
-        self._whole = self._whole_pattern()
+        self._spacing = Spacing(self.pack, self.dictionary) if self.pack.spaced else None
         self._read = lru_cache(maxsize=500_000)(self._read_token)
 
     def __call__(self, texts: Sequence[str]) -> Tokens:
         """One row of tokens per text."""
         numbers = numbering()
-        end, hole = numbers[END_OF_TEXT], numbers[_HOLE]
-        cut = self._cutter()
+        end = numbers[END_OF_TEXT]
+        cut, size = (self._spacing.cut, SPACED_BATCH) if self._spacing else (self._cut_chinese, BATCH)
         batches = [np.zeros(0, np.int32)]
-        for start in range(0, len(texts), BATCH):
-            # What must stay whole is lifted out, and put back into the holes once the rest is cut.
-            parts = self._whole.split(self.clean(texts[start : start + BATCH]))
-            ids = encode(cut(_HOLE.join(parts[::2])), numbers)
-            ids[ids == hole] = encode(parts[1::2], numbers)
-            batches.append(ids)
+        batches += [cut(self.clean(texts[i : i + size]), numbers) for i in range(0, len(texts), size)]
         ids = np.concatenate(batches)
         return self._normalised(list(numbers), ids, np.concatenate(([0], np.flatnonzero(ids == end) + 1)))
 
@@ -55,13 +52,17 @@ class Tokenizer:
     def kinds(self, terms: Sequence[str]) -> np.ndarray:
         return np.array([self._read(term)[1] for term in terms], np.int8)
 
-    def _cutter(self) -> chinese.Cut:
-        if self.pack.spaced:
-            return _SPACED_TOKEN.findall
-        return chinese.segmenter(self.engine, self.pack.words, self.dictionary)
+    def _cut_chinese(self, text: str, numbers: defaultdict[str, int]) -> np.ndarray:
+        # What must stay whole is lifted out, and put back into the holes once the rest is cut.
+        hole, parts = numbers[_HOLE], self._whole.split(text)
+        cut = chinese.segmenter(self.engine, self.pack.words, self.dictionary)
+        ids = encode(cut(_HOLE.join(parts[::2])), numbers)
+        ids[ids == hole] = encode(parts[1::2], numbers)
+        return ids
 
-    def _whole_pattern(self) -> re.Pattern[str]:
-        brackets = "" if self.pack.spaced else rf"(?<=\[){emoticons.BRACKET_TAIL}|"
+    @cached_property
+    def _whole(self) -> re.Pattern[str]:
+        brackets = rf"(?<=\[){emoticons.BRACKET_TAIL}|"
         pattern = rf"[\[{emoticons.PICTOGRAPHS}](?:{brackets}(?<!\[){emoticons.EMOJI_TAIL})"
         # The segmenter's own dictionary cannot hold a word with a space or a symbol in it.
         odd = sorted((word for word in self.dictionary if not word.isalnum()), key=lambda w: (-len(w), w))
@@ -82,6 +83,8 @@ class Tokenizer:
         """A token's one spelling and its kind; an empty spelling drops it."""
         if raw in self.dictionary and not raw.startswith("["):
             return raw, Kind.WORD
+        if self._spacing and (known := self._spacing.read(raw)):
+            return known if len(known[0]) <= LONGEST_WORD else ("", Kind.OTHER)
         if raw.isalpha() and len(raw) <= 3:
             return raw, Kind.WORD
         if raw == CHAIN_MARK:

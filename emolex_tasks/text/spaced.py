@@ -1,0 +1,129 @@
+"""Cutting and spelling for the languages in which spaces part the words."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+from itertools import product
+
+import numpy as np
+
+from emolex_tasks.text.emoticons import EMOJI_TAIL, PICTOGRAPHS
+from emolex_tasks.text.packs import Pack
+from emolex_tasks.text.tokens import Kind, Tokens, encode, numbering
+
+_EYES = r"[:;=]-?"
+_LEADING = r"(?<![^ ])"
+_FINAL = r"(?![^ .,!?])"
+# Each ASCII face's one spelling, and the ways of typing it. The first that matches wins.
+FACES = {
+    ">:(": r">:-?[(/o]+|:-?@" + _FINAL,
+    ":'(": r""":['",_]-?\(+|;-;|;_+;|t_+t\b""",
+    ":')": r":'-?(?:\)+|d\b)",
+    ";)": r";-?(?:\)+|d\b)",
+    ":)": rf"[:=]-?\)+|:\]|{_LEADING}\(-?[:;=]{_FINAL}",
+    ":(": rf"{_EYES}\(+(?!\w)|:-?\[{_FINAL}|:c\b|{_LEADING}\)-?:{_FINAL}",
+    ":D": r"[:=]-?d+\b",
+    ":P": rf"{_EYES}p+\b",
+    ":O": r":-?o+\b|o[._]+o\b",
+    ":/": rf"[:=]-?[/\\|]+{_FINAL}|:-?s\b",
+    ":*": rf"{_EYES}\*+{_FINAL}",
+    ":3": rf"(?<!\d):3+{_FINAL}",
+    "xD": r"x+d+\b",
+    "<3": r"<3+(?![\w%]|[.,]\d)",
+    "</3": r"</3+\b",
+    "^^": r"\^[-_.]*\^",
+    "*-*": r"\*[-_.]+\*",
+    "-_-": r"-[_.]+-",
+    ">_<": r">[_.]+<",
+    ")))": r"\){2,}",
+    "(((": r"\({2,}(?!\w)",
+}
+_FACE = re.compile("|".join(f"({pattern})" for pattern in FACES.values()), re.IGNORECASE)
+_FACE_NAMES = list(FACES)
+
+# `\w` leaves out the vowel signs and accents that Indic, Thai, Hebrew and Arabic words are written with.
+_LETTER = (
+    r"[\w\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff\u0e31-\u0e4e\u0eb1-\u0ecd"
+    r"\u102b-\u103e\u17b4-\u17d3]"
+)
+_GLUE = "\x04"  # holds a dictionary phrase together; folding has removed it from the text itself
+_END = "\x05"
+_TOKEN = re.compile(
+    rf"[^\Wxot]{_LETTER}*|\n|{_GLUE}[^ ]+|#{_LETTER}+|[{PICTOGRAPHS}]{EMOJI_TAIL}|\.+|"
+    rf"{'|'.join(FACES.values())}|{_LETTER}+|[^ '_]"
+)
+_RUN = re.compile(r"([^\W\d])\1{2,}")
+_LAUGH = re.compile(r"([^\W\d]{2})\1{2,}.?")
+_MOST_RUNS = 4
+_SHORTEST_UNACCENTED = 5  # shorter words too often differ by the accent alone
+
+
+class Spacing:
+    def __init__(self, pack: Pack, dictionary: Iterable[str]) -> None:
+        self.pack = pack
+        self._rewrites = [(re.compile(pattern), replacement) for pattern, replacement in pack.rewrites]
+        phrases = sorted((word for word in dictionary if not word.isalnum()), key=lambda w: (-len(w), w))
+        self._phrases = phrases and re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, phrases))})(?!\w)")
+        self._signals = {f"#{word}" for word in pack.emotion_hashtags}
+
+    def cut(self, text: str, numbers: defaultdict[str, int]) -> np.ndarray:
+        """The numbers of a cleaned text's raw tokens, line ends included."""
+        if self._phrases:
+            text = self._phrases.sub(lambda found: f" {_GLUE}{found[0].replace(' ', _GLUE)} ", text)
+        for pattern, replacement in self._rewrites:
+            text = pattern.sub(replacement, text)
+        # Most of what stands between two spaces has stood there before, so each such chunk is cut once.
+        chunks = numbering()
+        order = encode(text.replace("\n", f" {_END} ").split(), chunks)
+        ids = encode(_TOKEN.findall(" \n ".join([*chunks, ""])), numbers)
+        is_break = ids == numbers["\n"]
+        ids[ids == numbers[_END]] = numbers["\n"]
+        offsets = np.concatenate(([0], np.flatnonzero(is_break) + 1))
+        return Tokens([], np.zeros(0), ids, offsets).where(~is_break).take(order).ids
+
+    def read(self, raw: str) -> tuple[str, int] | None:
+        """The spelling and kind of a face, a word or an emotion hashtag; None for any other token."""
+        if raw in self.pack.known_words:
+            return raw, Kind.WORD
+        if face := _FACE.fullmatch(raw):
+            return _FACE_NAMES[(face.lastindex or 1) - 1], Kind.EMOTICON
+        if raw.isalpha():
+            return self._spelling(raw), Kind.WORD
+        if raw in self._signals:
+            return raw, Kind.EMOTICON
+        if raw.startswith(_GLUE):
+            return raw[1:].replace(_GLUE, " "), Kind.WORD
+        if raw == _END:
+            return "", Kind.OTHER
+        return None
+
+    def _spelling(self, word: str) -> str:
+        if _LAUGH.search(word):
+            word = _LAUGH.sub(lambda found: found[1] * 2 if len(set(found[1])) > 1 else found[0], word)
+        if _RUN.search(word):
+            word = self._unstretched(word)
+        return self._accented.get(word, word)
+
+    def _unstretched(self, word: str) -> str:
+        """`goooood` is `good` and `looove` is `love`, by the pack's lists; an unlisted word keeps one letter."""
+        parts = _RUN.split(word)
+        if len(parts) // 2 <= _MOST_RUNS:
+            for lengths in product((1, 2), repeat=len(parts) // 2):
+                runs = (letter * length for letter, length in zip(parts[1::2], lengths, strict=True))
+                guess = "".join(a + b for a, b in zip(parts[::2], [*runs, ""], strict=True))
+                if guess in self.pack.known_words:
+                    return guess
+        return _RUN.sub(lambda run: run[0] if len(run[0]) <= self.pack.longest_run else run[1], word)
+
+    @cached_property
+    def _accented(self) -> dict[str, str]:
+        """The listed words by how they are typed with no accents, as `increible` is."""
+        known = self.pack.known_words
+        bare = {
+            re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", word)): word
+            for word in sorted(known)
+            if len(word) >= _SHORTEST_UNACCENTED and not word.isascii()
+        }
+        return {typed: word for typed, word in bare.items() if typed.isascii() and typed not in known}
