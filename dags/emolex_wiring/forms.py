@@ -1,0 +1,81 @@
+"""The trigger forms. Every field is a choice, a number or a date: none takes a path or free text."""
+
+from typing import Any, get_args
+
+from airflow.sdk import Param, get_current_context
+
+from emolex_tasks import resources
+from emolex_tasks.runner.days import PERIODS
+from emolex_tasks.settings import LexiconSettings, Method
+from emolex_wiring.common import stop
+
+_BOUNDS = {"ge": "minimum", "gt": "exclusiveMinimum", "le": "maximum", "lt": "exclusiveMaximum"}
+_SCHEMES = sorted(path.stem for path in resources.DATA.glob("schemes/*.toml"))
+_AS_SET = "Empty means the workspace's setting."
+
+
+def _day(title: str, description: str) -> Param:
+    return Param(None, type=["null", "string"], format="date", title=title, description=description)
+
+
+def _choice(title: str, description: str, choices: Any) -> Param:
+    return Param(None, type=["null", "string"], enum=[None, *choices], title=title, description=description)
+
+
+def _number(name: str) -> Param:
+    """With the description and the bounds of the setting of that name."""
+    field = LexiconSettings.model_fields[name]
+    bounds = {
+        _BOUNDS[key]: getattr(rule, key) for rule in field.metadata for key in _BOUNDS if hasattr(rule, key)
+    }
+    return Param(
+        None,
+        type=["null", "integer" if field.annotation is int else "number"],
+        title=name,
+        description=f"{field.description} {_AS_SET}",
+        section="The walk",
+        **bounds,
+    )
+
+
+INGEST_FORM = {
+    "date_from": _day(
+        "First day", "The first local day to crawl and take from archive/. Empty means the last day."
+    ),
+    "date_to": _day("Last day", "The last local day, included. Empty means yesterday."),
+    "periods": _choice(
+        "A lexicon per",
+        "Build a dated lexicon for each month or year that these days touch, and leave the current release alone.",
+        PERIODS,
+    ),
+}
+
+BUILD_FORM = {
+    "languages": Param(
+        None,
+        type=["null", "array"],
+        items={"type": "string", "enum": resources.languages()},
+        examples=resources.languages(),
+        title="Languages",
+        description=f"Each is built side by side with the others. {_AS_SET}",
+    ),
+    "method": _choice("Method", f"How the lexicon is computed. {_AS_SET}", get_args(Method)),
+    "emotions": _choice("Emotions", f"The scheme of classes. {_AS_SET}", _SCHEMES),
+    "date_from": _day(
+        "First day", "Use only posts from this local day on. The current release is left alone."
+    ),
+    "date_to": _day("Last day", "Use only posts up to this local day. The current release is left alone."),
+    "periods": _choice("A lexicon per", "Build one dated lexicon for each whole month or year.", PERIODS),
+    "force": Param(
+        False, type="boolean", title="Force", description="Make it current even if it measures worse."
+    ),
+    **{name: _number(name) for name in ("b1", "b2", "tau", "eps", "max_rounds", "min_count")},
+}
+
+
+def filled(form: dict[str, Param]) -> dict[str, Any]:
+    """This run's filled fields. Airflow lets any other key through unchecked, so it is refused here."""
+    values = get_current_context()["params"]
+    if unknown := sorted(set(values) - set(form)):
+        raise stop("fail", f"the form has no field {unknown[0]!r}; its fields are {', '.join(form)}")
+    return {name: value for name, value in values.items() if value is not None}
