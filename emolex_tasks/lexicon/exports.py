@@ -13,10 +13,12 @@ import yaml
 from emolex_tasks import spreadsheets
 from emolex_tasks.errors import UserError
 from emolex_tasks.lexicon.lexicon import Lexicon
+from emolex_tasks.text.packs import load_pack
 
 Writer = Callable[[Lexicon, pa.Table, BinaryIO], None]
 
 POLARITIES = {-1: "negative", 1: "positive"}
+CLEAR_STRENGTH = 0.3
 VADER_SCALE = 4
 _LINE_BREAKING = r"[\x00-\x1f\x{85}\x{2028}\x{2029}]|^\s|\s$|^$"
 
@@ -32,9 +34,10 @@ class Format:
     unfit: str | None = None  # a pattern for the terms that the format cannot hold
 
     def entries(self, lexicon: Lexicon, min_strength: float | None = None) -> pa.Table:
-        if min_strength is None:
-            min_strength = 0 if self.is_weighted else clear_strength(lexicon)
-        entries = lexicon.table.filter(pc.field("strength") >= min_strength)
+        if min_strength is None and not self.is_weighted:
+            entries = lexicon.table.filter(_is_clear(lexicon))
+        else:
+            entries = lexicon.table.filter(pc.field("strength") >= (min_strength or 0))
         if self.unfit is None:
             return entries
         return entries.filter(~pc.match_substring_regex(pc.field("term"), f"{_LINE_BREAKING}|{self.unfit}"))
@@ -47,12 +50,17 @@ class Format:
 
 
 def clear_strength(lexicon: Lexicon) -> float:
-    """The strength from which an entry clearly carries its emotion.
+    """The strength from which an entry clearly carries its emotion. With few emotions, chance alone gives much."""
+    return max(CLEAR_STRENGTH, round(1.5 / len(lexicon.emotions), 2))
 
-    For `refined`, that emotion is then likelier than all others and neutral together. The papers' methods
-    give much flatter distributions, so there it is enough to be twice as likely as by chance.
-    """
-    return 0.5 if lexicon.scorer.rule == "softmax" else min(0.5, round(2 / len(lexicon.emotions), 2))
+
+def _is_clear(lexicon: Lexicon) -> pc.Expression:
+    """A seed is clear too, however few posts a small corpus has for it."""
+    is_clear, scheme = pc.field("strength") >= clear_strength(lexicon), lexicon.scorer.scheme
+    for emotion, seeds in load_pack(lexicon.lang).seeds.items():
+        if (index := scheme.index(emotion)) is not None:
+            is_clear |= pc.field("term").isin(seeds) & (pc.field("emotion") == scheme.names[index])
+    return is_clear
 
 
 def _as_table(write: Callable[[Iterable[pa.Table], BinaryIO], None]) -> Writer:
@@ -139,11 +147,8 @@ def _tidytext(_: Lexicon, entries: pa.Table, stream: BinaryIO) -> None:
 
 
 def _vader(_: Lexicon, entries: pa.Table) -> Iterator[str]:
-    terms = set(entries["term"].to_pylist())
     for term, polarity, strength in _rows(entries, "term", "polarity", "strength"):
-        # VADER takes the `#` off a hashtag before it looks it up.
-        word = term if len(term) <= 3 or term.removeprefix("#") in terms else term.removeprefix("#")
-        yield f"{word}\t{VADER_SCALE * max(-1, min(polarity, 1)) * strength:.2f}\t0\t[]"
+        yield f"{term}\t{VADER_SCALE * max(-1, min(polarity, 1)) * strength:.2f}\t0\t[]"
 
 
 def _jieba(_: Lexicon, entries: pa.Table) -> Iterator[str]:
