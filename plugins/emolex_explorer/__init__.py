@@ -1,0 +1,1 @@
+"""The lexicon explorer, as an Airflow plugin."""

@@ -1,0 +1,76 @@
+"""What every page has: the language and release that were chosen, and links that keep them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode
+
+from fastapi.responses import HTMLResponse
+
+from emolex_tasks.errors import UserError
+from emolex_tasks.explorer import editions
+from emolex_tasks.explorer.editions import Edition, Shelf
+from emolex_tasks.lexicon.report.templating import environment
+from emolex_tasks.workspace import Workspace
+
+HERE = Path(__file__).parent
+TEMPLATES = environment(HERE / "templates")
+# A second guard behind escaping: Airflow's login cookie can be read by any script in the page.
+HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; connect-src 'self'; "
+        "frame-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'self'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",  # or a browser could keep a post that has since been forgotten
+}
+
+
+@dataclass
+class Page:
+    """Its two fields are query parameters of every route."""
+
+    lang: str = ""
+    release: str = ""
+
+    @cached_property
+    def workspace(self) -> Workspace:
+        return Workspace.at()
+
+    @cached_property
+    def languages(self) -> dict[str, str]:
+        return editions.languages(self.workspace)
+
+    @cached_property
+    def shelf(self) -> Shelf:
+        if self.lang and self.lang not in self.languages:
+            raise UserError(f"There are no posts and no lexicon in the language {self.lang!r}.")
+        return Shelf(self.workspace, self.lang or next(iter(self.languages)))
+
+    @cached_property
+    def chosen(self) -> Edition | None:
+        return self.shelf.named(self.release) if self.release else self.shelf.usual
+
+    @property
+    def edition(self) -> Edition:
+        if self.chosen is None:
+            name = self.languages[self.shelf.lang]
+            raise UserError(f"There is no {name} lexicon yet. Trigger the DAG emolex_build to make one.")
+        return self.chosen
+
+    @property
+    def kept(self) -> dict[str, str]:
+        return {name: value for name, value in (("lang", self.lang), ("release", self.release)) if value}
+
+    def link(self, view: str, **parameters: Any) -> str:
+        """Relative, so that it holds wherever Airflow is mounted."""
+        query = urlencode({name: value for name, value in (self.kept | parameters).items() if value})
+        return f"./{view}?{query}" if query else f"./{view}"
+
+    def render(self, template: str, **values: Any) -> HTMLResponse:
+        return render(template, page=self, edition=self.chosen, **values)
+
+
+def render(template: str, status: int = 200, **values: Any) -> HTMLResponse:
+    return HTMLResponse(TEMPLATES.get_template(f"{template}.html").render(values), status, HEADERS)

@@ -1,0 +1,65 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from emolex_tasks.corpus import store as corpus
+from emolex_tasks.corpus.forget import Selection, forget
+from emolex_tasks.explorer.examples import MOST_POSTS, around, find_examples
+from emolex_tasks.stages.segment import segment
+from tests.support.odd_lexicons import store
+
+
+def stored(workspace, *texts, lang="zh"):
+    store(workspace, [(text, "2024-01-01 12:00") for text in texts], lang)
+    segment(workspace)
+
+
+def texts_with(workspace, term, merges=(), lang="zh"):
+    return {post["text"] for post in find_examples(workspace, lang, term, merges).posts}
+
+
+def test_a_post_must_use_the_word_and_may_spell_it_otherwise(workspace):
+    stored(workspace, "今天很難過", "他离开心爱的城市")
+    stored(workspace, "真开心", "难过//@某人:开心")
+    assert texts_with(workspace, "难过") == {"今天很難過", "难过//@某人:开心"}
+    assert texts_with(workspace, "开心") == {"真开心", "难过//@某人:开心"}
+    assert texts_with(workspace, "恐惧") == set()
+
+
+def test_merged_slang_is_found_only_within_one_post(workspace):
+    stored(workspace, "苹果", "香蕉", "苹果香蕉葡萄", "葡萄苹果")
+    merges = [("苹果", "香蕉"), ("苹果香蕉", "葡萄")]
+    assert texts_with(workspace, "苹果香蕉", merges) == {"苹果香蕉葡萄"}
+    assert texts_with(workspace, "苹果香蕉葡萄", merges) == {"苹果香蕉葡萄"}
+
+
+def test_a_hashtag_is_a_use_of_its_word(workspace):
+    stored(workspace, "rain again #Gloomy", "sunny", lang="en")
+    assert texts_with(workspace, "gloomy", lang="en") == {"rain again #Gloomy"}
+
+
+def test_a_few_posts_are_found_deep_in_a_large_slice(workspace, monkeypatch):
+    monkeypatch.setattr(corpus, "ROW_GROUP_POSTS", 5000)
+    wanted = [f"第{number}次难过" for number in range(9)]
+    stored(workspace, *(f"好 {number}" for number in range(70_000)), *wanted)
+    found = texts_with(workspace, "难过")
+    assert len(found) == MOST_POSTS
+    assert found <= set(wanted)
+
+
+def test_a_forgotten_post_is_never_shown(workspace):
+    stored(workspace, "我很难过", "你也难过")
+    assert len(texts_with(workspace, "难过")) == 2
+    forget(workspace, Selection(texts=["我很难过"]))
+    waiting = find_examples(workspace, "zh", "难过")
+    assert (waiting.posts, waiting.unsearched) == ([], 1)
+    segment(workspace)
+    assert texts_with(workspace, "难过") == {"你也难过"}
+
+
+@pytest.mark.parametrize("term", ["a.b", "(", "ÉTÉ"])
+@given(before=st.text("xy <", max_size=600), after=st.text("xy &", max_size=600))
+def test_the_word_stays_in_view_however_long_the_post(term, before, after):
+    parts = around(text := before + term.lower() + after, term)
+    assert parts[1::2] == [term.lower()]
+    assert "".join(parts).strip("…") in text

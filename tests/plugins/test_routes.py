@@ -1,0 +1,124 @@
+"""Every page of every kind of workspace, with no Airflow around it. test_browser.py has the real thing."""
+
+import html
+import re
+import shutil
+import subprocess
+import sys
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+from fastapi.testclient import TestClient
+
+from emolex_tasks import resources
+from emolex_tasks.explorer.reading import LONGEST_TEXT
+from plugins.emolex_explorer.routes import create_app
+from tests.support.odd_lexicons import MARKUP, odd_workspace, release, store
+
+VIEWS = {"", "emotion", "word", "posts", "languages", "score", "compare", "corpus", "report", "downloads"}
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    workspace = odd_workspace(tmp_path_factory.mktemp("home"))
+    store(workspace, [(f"#pluie #{tag} {n}", None) for n in range(9) for tag in ("sad", "angry")], "fr")
+    release(workspace, method="mlrw")
+    release(workspace)
+    (workspace.home / "overrides.csv").unlink()
+    release(workspace, "fr", method="soa")
+    return workspace
+
+
+@pytest.fixture
+def visit(monkeypatch):
+    def client(workspace):
+        monkeypatch.setenv("EMOLEX_HOME", str(workspace.home))
+        return TestClient(create_app(guard=lambda: None))
+
+    return client
+
+
+def crawl(client):
+    """Follows one link of each kind for each release, and returns the views that it saw."""
+    waiting, seen = ["./"], set()
+    while waiting:
+        address = urlsplit(waiting.pop())
+        query = parse_qs(address.query)
+        kind = (address.path[2:], *(tuple(query.get(name, ())) for name in ("lang", "release", "show")))
+        if kind in seen or kind[0] == "download" or kind[1] not in ((), ("zh",), ("fr",)):
+            continue
+        seen.add(kind)
+        reply = client.get(address.geturl()[1:])
+        assert reply.status_code == 200, (address, reply.text)
+        assert MARKUP not in reply.text
+        waiting += map(html.unescape, re.findall(r'(?:href|src|data-posts)="(\./[^"]*)"', reply.text))
+    return {view for view, *_ in seen}
+
+
+def test_every_link_leads_to_a_page(visit, built):
+    assert crawl(visit(built)) >= VIEWS | {"report.html"}
+
+
+def test_an_empty_workspace_shows_the_starter_and_stays_empty(visit, workspace):
+    shutil.rmtree(workspace.home)
+    client = visit(workspace)
+    assert crawl(client) >= VIEWS
+    assert "this is the starter lexicon" in client.get("/").text
+    assert "No Chinese posts yet" in client.get("/corpus").text
+    assert "emolex-zh-starter-liwc.dic" in client.get("/download?format=liwc").headers["content-disposition"]
+    assert not workspace.home.exists()
+
+
+def test_a_column_that_a_method_adds_is_shown(visit, built):
+    assert "<th>SoA</th>" in visit(built).get("/emotion?lang=fr&name=sadness").text
+
+
+def test_languages_stand_side_by_side(visit, built):
+    rows = re.findall(r"<tr style.*?</tr>", visit(built).get("/languages").text, re.S)
+    sadness = next(row for row in rows if ">sadness</span>" in row)
+    assert ">伤心<" in sadness
+    assert ">sad<" in sadness
+
+
+@pytest.mark.parametrize(
+    ("address", "cause"),
+    [
+        ("/?release=0009-gone", "no zh release"),
+        ("/compare?old=../zh", "no zh release"),
+        ("/?lang=klingon", "no lexicon in the language"),
+        ("/emotion?name=<i>", "no emotion &#39;&lt;i&gt;"),
+        ("/emotion?name=fear&start=-1", "start:"),
+        ("/corpus?year=soon", "year:"),
+        ("/download?format=spss", "choose from csv"),
+        ("/report.html?release=starter", "no report"),
+    ],
+)
+def test_a_wrong_address_gets_a_page_that_says_why(visit, built, address, cause):
+    reply = visit(built).get(address)
+    assert reply.status_code == 400
+    assert cause in reply.text
+
+
+def test_a_text_is_scored_up_to_the_limit(visit, built):
+    client = visit(built)
+    assert client.post("/score", data={"text": "😭" * LONGEST_TEXT}).status_code == 200
+    for text in ("a" * (LONGEST_TEXT + 1), "哭" * 10**6):
+        assert "emolex score --file" in client.post("/score", data={"text": text}).text
+
+
+def test_a_damaged_release_is_named(visit, built, workspace):
+    shutil.copytree(built.releases, workspace.releases)
+    for path in workspace.releases.glob("zh/*/lexicon.parquet"):
+        path.write_bytes(b"half")
+    assert "lexicon.parquet is damaged" in visit(workspace).get("/").text
+
+
+def test_loading_the_plugin_imports_nothing_heavy(tmp_path):
+    script = (
+        "import sys; from airflow import plugins_manager;"
+        "assert [app['url_prefix'] for app in plugins_manager.get_fastapi_plugins()[0]].count('/emolex') == 1;"
+        "print('imported:', *(name for name in sys.modules if name.startswith('emolex_tasks')))"
+    )
+    variables = {"AIRFLOW_HOME": str(tmp_path), "AIRFLOW__CORE__PLUGINS_FOLDER": str(resources.PLUGINS)}
+    output = subprocess.check_output([sys.executable, "-c", script], env=variables, text=True)
+    assert output.splitlines()[-1] == "imported:"
