@@ -131,11 +131,11 @@ class Shelf:
         raise UserError(f"There is no {self.lang} release {name!r}.")
 
     def before(self, edition: Edition) -> Edition | None:
-        """What to compare an edition with: the last one of its kind, else any neighbour."""
+        """What to compare an edition with: an earlier release of its kind if there is one, and the starter last."""
         place = self.editions.index(edition)
-        others = [*self.editions[place + 1 :], *reversed(self.editions[:place])]
-        alike = (other for other in self.editions[place + 1 :] if bool(other.window) == bool(edition.window))
-        return next(alike, next(iter(others), None))
+        earlier, later = self.editions[place + 1 :], self.editions[:place]
+        earlier.sort(key=lambda other: bool(other.window) != bool(edition.window))
+        return min([*earlier, *reversed(later)], key=lambda other: other.is_starter, default=None)
 
 
 def languages(workspace: Workspace) -> dict[str, str]:

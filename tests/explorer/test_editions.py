@@ -31,6 +31,7 @@ def numbered(shelf, number):
 def test_the_usual_edition_is_the_current_one_and_is_compared_with_its_own_kind(shelf, workspace):
     assert shelf.usual == numbered(shelf, 3)
     assert shelf.before(shelf.usual) == numbered(shelf, 1)
+    assert shelf.before(numbered(shelf, 1)) == numbered(shelf, 2)
     assert numbered(shelf, 2).window == "2024-01-01 to 2024-01-31"
     empty = Shelf(workspace, "zh")
     assert empty.usual.is_starter
