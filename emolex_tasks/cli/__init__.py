@@ -30,7 +30,11 @@ app.command()(releases.rollback)
 
 def main() -> None:
     try:
-        app()
+        sys.exit(app(standalone_mode=False) or 0)
+    except typer.TyperException as error:
+        if message := error.format_message():  # none after the help, which no arguments print
+            print(f"emolex: {message} (see --help)", file=sys.stderr)
+        sys.exit(2)
     except BrokenPipeError:  # such as `| head`
         sys.stderr.close()
     except (UserError, OSError) as error:

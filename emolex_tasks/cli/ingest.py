@@ -76,6 +76,7 @@ def forget(
 
     from emolex_tasks.corpus import forget as corpus
     from emolex_tasks.sources import layouts, tables
+    from emolex_tasks.stages import housekeeping
     from emolex_tasks.stages.account import counted
     from emolex_tasks.stages.ingest import forget_damaged
 
@@ -98,6 +99,8 @@ def forget(
         selection = corpus.Selection(sources, parse_day(first_day), parse_day(last_day), texts, post_id or [])
         with progress("Looking through the corpus"):
             count = corpus.forget(workspace, selection, dry_run=dry_run)
+            if count and not dry_run:
+                housekeeping.clean(workspace, keep_latest=False)
     if as_json:
         print_json({"forgotten": count, "dry_run": dry_run})
     elif not count:

@@ -81,7 +81,7 @@ def _associations(path: Path, scheme: Scheme) -> Iterator[Association]:
                 for row in body
                 if len(row) > 2
             )
-        if len({scheme.index(name) for name in header} - {None}) > 1 and _number(rows[start][-1]) == 0:
+        if sum(scheme.index(name) is not None for name in header[1:]) > 1:
             return _wide(header, body)
     return _long(rows, scheme)
 

@@ -2,6 +2,7 @@
 
 import shutil
 from dataclasses import asdict, dataclass, field
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,13 @@ from emolex_tasks.workspace import Workspace
 FORMAT_VERSION = 1
 FILES = frozenset(
     {
-        *("lexicon.csv", "lexicon.parquet", "by_pos.parquet", "emoticons.parquet", "associations.parquet"),
+        *(
+            "lexicon.csv",
+            "lexicon.parquet",
+            "lexicon_by_pos.csv",
+            "emoticons.parquet",
+            "associations.parquet",
+        ),
         *("weights.parquet", "scoring.json", "mix.json", "manifest.json", "report.html", "datapackage.json"),
     }
 )
@@ -23,12 +30,26 @@ class Pointer:
     history: list[str] = field(default_factory=list)  # versions that were made current; the last one is
     last_built: str | None = None  # the version of the latest finished build of the whole corpus
     held: dict[str, str] = field(default_factory=dict)  # why a version was not made current
+    planned: float = 0  # when the build that last became current was started, in Unix time
 
-    def after_build(self, version: str, objection: str | None) -> "Pointer":
-        held = {name: reason for name, reason in self.held.items() if name != version}
-        if objection:
-            return Pointer(self.history, version, held | {version: objection})
-        return Pointer(self.history + [version] * (self.history[-1:] != [version]), version, held)
+    def is_later_than(self, planned: datetime) -> bool:
+        return self.planned > planned.timestamp()
+
+    def settle(self, version: str, objection: str | None, planned: datetime | None = None) -> None:
+        """Make a version current, or note why not."""
+        if objection and self.status_of(version) != "current":
+            self.held[version] = objection
+            return
+        self.held.pop(version, None)
+        if self.history[-1:] != [version]:
+            self.history.append(version)
+        if planned:
+            self.planned = max(self.planned, planned.timestamp())
+
+    def status_of(self, version: str) -> str:
+        if self.history[-1:] == [version]:
+            return "current"
+        return "held" if version in self.held else "unchanged"
 
 
 @dataclass(frozen=True)
@@ -65,7 +86,7 @@ class Releases:
         if not path.exists():
             return Pointer()
         values = storage.read_json(path)
-        return Pointer(values["history"], values["last_built"], values["held"])
+        return Pointer(values["history"], values["last_built"], values["held"], values.get("planned", 0))
 
     def write_pointer(self, pointer: Pointer) -> None:
         current = pointer.history[-1] if pointer.history else None
@@ -85,9 +106,7 @@ class Releases:
     def make_current(self, version: str) -> Path:
         with self.lock():
             path, pointer = self.path(version), self.pointer()
-            if pointer.history[-1:] != [path.name]:
-                pointer.history.append(path.name)
-            pointer.held.pop(path.name, None)
+            pointer.settle(path.name, None)
             self.write_pointer(pointer)
         return path
 

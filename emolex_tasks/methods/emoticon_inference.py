@@ -26,7 +26,7 @@ def from_company(
     company = evidence[pairs.row] - own[pairs.col]
     company = normalise_rows(np.where(company > 1e-6, company, 0))
     sums = np.column_stack([np.bincount(pairs.col, column, holds.shape[1]) for column in company.T])
-    usual = normalise_rows(sums.sum(axis=0, keepdims=True))
+    usual = normalise_rows(normalise_rows(evidence).sum(axis=0, keepdims=True))
     lift = normalise_rows(sums + PRIOR_POSTS * usual) * safe_reciprocal(usual)
     return normalise_rows(shares * lift**SHARPNESS) * (sums.sum(axis=1, keepdims=True) >= PRIOR_POSTS)
 

@@ -14,9 +14,10 @@ from emolex_tasks.methods.regression import Problem
 
 LOG_ODDS_PRIOR = 20  # posts' worth of the class shares
 DISTANT_POSTS, DISTANT_PENALTY, DISTANT_STEPS = 250_000, 3.0, 10
-BALANCE = 0.55  # between honest probabilities (0) and equal care for rare classes (1)
-TERM_PENALTY, MIX_PENALTY, STEPS = 5.0, 10.0, 40
+BALANCE = 0.5  # between honest probabilities (0) and equal care for rare classes (1)
+TERM_PENALTY, MIX_PENALTY, STEPS = 3.5, 10.0, 40
 _BIAS_FREEDOM = 3
+_RULED_OUT = 50  # in log-odds
 
 
 def soft_labels(evidence: np.ndarray) -> np.ndarray:
@@ -69,6 +70,7 @@ class Lesson:
 def learn(
     texts: sparse.csr_array,
     allowed: np.ndarray,
+    offered: np.ndarray,
     table: np.ndarray,
     bias: np.ndarray,
     views: np.ndarray,
@@ -76,7 +78,8 @@ def learn(
 ) -> Lesson:
     """Change the mix, and correct each feature, as far as the labels pay for.
 
-    A class that no label names takes no part, so labels without `neutral` leave the neutral rule alone.
+    A sentence says nothing about a class that its file never `offered`, so labels without `neutral` leave
+    the neutral rule alone.
     """
     taught = np.flatnonzero(allowed.any(axis=0))
     targets = np.asfortranarray(allowed[:, taught])
@@ -85,7 +88,7 @@ def learn(
     terms = np.unique(texts.indices)
     used = np.unique(features[terms].indices)
     dense = np.column_stack((texts @ views, np.full(len(targets), _BIAS_FREEDOM))).astype(np.float32)
-    offsets = (texts @ table + bias)[:, taught].astype(np.float32)
+    offsets = (texts @ table + bias - _RULED_OUT * ~offered)[:, taught].astype(np.float32)
     problem = Problem(
         texts[:, terms],
         features[terms][:, used],
@@ -106,10 +109,17 @@ def learn(
 def freedom(table: np.ndarray, is_whole: np.ndarray) -> np.ndarray:
     """How far labels may move each term: further if the corpus already finds it emotional."""
     strength = np.linalg.norm(centred(table[:, :-1]), axis=1)
-    return np.where(is_whole, 0.5 + np.minimum(strength / 3, 1.5), 1).astype(np.float32)
+    return np.where(is_whole, 0.5 + np.minimum(strength / 3, 1.5), 1.2).astype(np.float32)
 
 
 def alone(table: np.ndarray, bias: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For a text of just that term: its distribution, and the chance of its major emotion with neutral in play."""
     logits = table / np.sqrt(2) + bias
     return softmax(logits[:, :-1]), softmax(logits)[:, :-1].max(axis=1)
+
+
+def per_usage(distributions: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Each word's distribution times how its (word, usage, emotion) counts differ from the word's as a whole."""
+    overall = normalise_rows(counts.sum(axis=1) + 1)[:, None]
+    moved = distributions[:, None] * (counts + LOG_ODDS_PRIOR * overall) / overall
+    return moved / moved.sum(axis=2, keepdims=True)

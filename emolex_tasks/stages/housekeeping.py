@@ -21,7 +21,8 @@ def finish(build: Build) -> None:
     clean(build.workspace)
 
 
-def clean(workspace: Workspace) -> None:
+def clean(workspace: Workspace, *, keep_latest: bool = True) -> None:
+    """The latest build's steps are kept so that a change of settings redoes little, unless posts were forgotten."""
     with workspace.lock("housekeeping"):
         # Listed before the plans are read: whatever a new plan makes after this is not in the list.
         folders = [
@@ -35,7 +36,9 @@ def clean(workspace: Workspace) -> None:
         ]
         running, latest = _plans(workspace)
         wanted = tuple(
-            f"{plan.lang}-{mark}" for plan in (*running, *latest) for mark in plan.fingerprints.values()
+            f"{plan.lang}-{mark}"
+            for plan in (*running, *latest * keep_latest)
+            for mark in plan.fingerprints.values()
         )
         for path in folders:
             if path not in temporary and not path.name.startswith(wanted):

@@ -39,6 +39,7 @@ class Lessons:
     labelled: Labelled
     tokens: Tokens
     allowed: np.ndarray  # (sentence, class or neutral)
+    offered: np.ndarray  # the same, for the classes that any label of the sentence's file allows
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,12 @@ class Build:
             "_files",
         ):
             getattr(self, name)
+        if self.settings.by_pos and not (self.is_refined and self.pack.pos_after):
+            raise UserError("by_pos needs the method refined and a language with part-of-speech tags (zh)")
+        if self.settings.prior and not self.is_refined:
+            raise UserError(
+                "only the method refined learns from a prior; to measure against it, use --reference"
+            )
         reached = sum([*self.seeds.values(), *self.emoticon_counts.values(), *self.cues.values()])
         reached = reached + self.lessons.allowed[:, :-1].sum(axis=0) * self.is_refined
         if missed := [name for name, total in zip(self.scheme.names, reached, strict=True) if not total]:
@@ -166,10 +173,9 @@ class Build:
     def _files(self) -> Lessons:
         files = [self._read_labelled(path) for path in self.settings.labels]
         labelled = Labelled.concatenate(files)
-        allowed = np.vstack(
-            [np.zeros((0, len(self.scheme) + 1), bool), *(f.allowed(self.scheme) for f in files)]
-        )
-        return Lessons(labelled, self.tokenizer(labelled.texts), allowed)
+        allowed = [np.zeros((0, len(self.scheme) + 1), bool), *(f.allowed(self.scheme) for f in files)]
+        offered = [np.broadcast_to(own.any(axis=0), own.shape) for own in allowed]
+        return Lessons(labelled, self.tokenizer(labelled.texts), np.vstack(allowed), np.vstack(offered))
 
     @cached_property
     def test(self) -> Labelled | None:
@@ -193,7 +199,8 @@ class Build:
     def lessons(self) -> Lessons:
         files = self._files
         rows = np.flatnonzero(files.allowed.any(axis=1) & ~self.quarantine(files.tokens))
-        return Lessons(files.labelled.take(rows.tolist()), files.tokens.take(rows), files.allowed[rows])
+        labelled = files.labelled.take(rows.tolist())
+        return Lessons(labelled, files.tokens.take(rows), files.allowed[rows], files.offered[rows])
 
     @cached_property
     def emoticon_counts(self) -> Vectors:

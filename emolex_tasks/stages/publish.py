@@ -1,79 +1,63 @@
 """The stage that writes a release and, if it passes the gate, makes it current."""
 
 import shutil
-from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import Any
 
 from emolex_tasks import storage
-from emolex_tasks.evaluation import measure
 from emolex_tasks.lexicon import releases
 from emolex_tasks.lexicon.draft import Draft
-from emolex_tasks.lexicon.lexicon import Lexicon
 from emolex_tasks.lexicon.release_files import write_release_files
 from emolex_tasks.lexicon.releases import Releases
 from emolex_tasks.stages import housekeeping
 from emolex_tasks.stages.aggregate import aggregate
 from emolex_tasks.stages.emoticons import EMOTICONS_FILE, infer_emoticons
-from emolex_tasks.stages.evaluate import evaluate, exam_of
+from emolex_tasks.stages.evaluate import evaluate
+from emolex_tasks.stages.gate import objection
 from emolex_tasks.stages.inputs import Build
 from emolex_tasks.stages.refine import refine
 from emolex_tasks.stages.steps import Summary
 from emolex_tasks.stages.walk import walk
 
-LARGEST_DROP = 0.02  # in macro-F1
-SMALLEST_SHARE = 0.5  # of the current release's entries
 AWAITING_APPROVAL = "it is waiting for approval"
+OUTCOMES = {
+    "current": "It is the current release.",
+    "held": "It was not made current: {reason}. To use it anyway: emolex rollback --lang {lang} --to {version}",
+    "window": "It covers a date window, so the current release is left alone.",
+    "unchanged": "It was built before and then rolled back from, so the current release is left alone.",
+}
 
 
 def publish(build: Build, *, force: bool = False, needs_approval: bool = False) -> Summary:
-    """`status` is `current`, `held` (with a `reason`), `window` or `unchanged`."""
-    store, settings = Releases(build.workspace, build.plan.lang), build.settings
-    fingerprint = build.plan.fingerprints["evaluate"]
+    """`status` is one of `OUTCOMES`; a held release has a `reason`."""
+    store, fingerprint = Releases(build.workspace, build.plan.lang), build.plan.fingerprints["evaluate"]
     if not store.built_from(fingerprint):
         evaluate(build)
     with store.lock():
         name = store.built_from(fingerprint) or _write(build, store, fingerprint)
-        pointer, status = store.pointer(), "window"
-        if not settings.is_window and pointer.last_built == name and not force:
-            # Not decided again, or the next night would undo a rollback.
-            status = (
-                "held"
-                if name in pointer.held
-                else "current"
-                if pointer.history[-1:] == [name]
-                else "unchanged"
+        pointer = store.pointer()
+        # The last build is not decided again, or the next night would undo a rollback.
+        if not build.settings.is_window and (force or pointer.last_built != name):
+            if not pointer.is_later_than(build.plan.created):
+                pointer.last_built = name
+            reason = None if force else objection(build, store, name)
+            pointer.settle(
+                name, reason or (AWAITING_APPROVAL if needs_approval else None), build.plan.created
             )
-        elif not settings.is_window:
-            reason = (
-                None if force else objection(build, store, name) or (needs_approval and AWAITING_APPROVAL)
-            )
-            status = "held" if reason else "current"
-            store.write_pointer(pointer.after_build(name, reason or None))
-        reason = store.pointer().held.get(name)
+            store.write_pointer(pointer)
     housekeeping.finish(build)
-    path = store.folder / name
-    outcome = {
-        "current": "It is the current release.",
-        "held": f"It was not made current: {reason}. To use it anyway: emolex rollback --lang {store.lang} --to {name}",
-        "window": "It covers a date window, so the current release is left alone.",
-        "unchanged": "It was built before and then rolled back from, so the current release is left alone.",
-    }
-    manifest = store.manifest(name)
-    lines = [
-        f"Release {name} has {manifest['entries']:,} entries: {path}",
-        *manifest["notes"],
-        outcome[status],
-    ]
-    return {
+    status = "window" if build.settings.is_window else pointer.status_of(name)
+    manifest, path = store.manifest(name), store.folder / name
+    result = {
         "lang": store.lang,
         "version": name,
         "path": str(path),
         "status": status,
-        "reason": reason,
-        "lines": lines,
+        "reason": pointer.held.get(name),
     }
+    size = f"Release {name} has {manifest['entries']:,} entries: {path}"
+    return result | {"lines": [size, *manifest["notes"], OUTCOMES[status].format(**result)]}
 
 
 def decide(build: Build, name: str, refusal: str | None) -> Summary:
@@ -82,28 +66,11 @@ def decide(build: Build, name: str, refusal: str | None) -> Summary:
     with store.lock():
         pointer = store.pointer()
         if pointer.held.get(name) == AWAITING_APPROVAL:
-            decided = pointer.after_build(name, refusal or objection(build, store, name))
-            store.write_pointer(pointer := replace(decided, last_built=pointer.last_built))
+            pointer.settle(name, refusal or objection(build, store, name), build.plan.created)
+            store.write_pointer(pointer)
     reason = pointer.held.get(name)
     line = f"Release {name} was not made current: {reason}." if reason else f"Release {name} is current."
     return {"status": "held" if reason else "current", "reason": reason, "lines": [line]}
-
-
-def objection(build: Build, store: Releases, name: str) -> str | None:
-    """The gate: why this release should not replace the current one, if there is a reason."""
-    path = store.current()
-    if path is None or path.name == name:
-        return None
-    current, new = Lexicon(path), Lexicon(store.folder / name)
-    if datetime.fromisoformat(current.manifest["planned"]) > build.plan.created:
-        return f"release {path.name} was started later"
-    if len(new) < SMALLEST_SHARE * len(current):
-        return f"it has {len(new):,} entries, and the current release {len(current):,}"
-    if new.emotions == current.emotions and (exam := exam_of(build, new.scorer)):
-        ours, theirs, is_sure = measure.paired_drop(exam, new.scorer, current.scorer)
-        if is_sure and ours < theirs - LARGEST_DROP:
-            return f"its macro-F1 is {ours:.3f}, and the current release's {theirs:.3f} on the same sentences"
-    return None
 
 
 def _write(build: Build, store: Releases, fingerprint: str) -> str:

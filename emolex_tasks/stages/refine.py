@@ -12,10 +12,11 @@ from emolex_tasks.lexicon.kinds import with_kinds
 from emolex_tasks.lexicon.mix import Mix
 from emolex_tasks.lexicon.prior import Starter
 from emolex_tasks.methods import refined
+from emolex_tasks.spreadsheets import write_table_file
 from emolex_tasks.stages.aggregate import Aggregate
 from emolex_tasks.stages.emoticons import emoticon_vectors
 from emolex_tasks.stages.inputs import Build
-from emolex_tasks.stages.refined_entries import refined_entries
+from emolex_tasks.stages.refined_entries import entries_by_pos, refined_entries
 from emolex_tasks.stages.steps import Summary, run_step
 from emolex_tasks.stages.term_table import gather_terms
 from emolex_tasks.stages.views import Views
@@ -51,7 +52,7 @@ def _refine(build: Build, folder: Path) -> Summary:
 
 def _refined(build: Build, walked: Draft, folder: Path) -> Draft:
     counts, emoticons = Aggregate.of(build), emoticon_vectors(build)
-    pieces, allowed = counts.pieces(), build.lessons.allowed
+    pieces, allowed, offered = counts.pieces(), build.lessons.allowed, build.lessons.offered
     listed = sorted({*build.cues, *emoticons, *(build.prior.words if build.prior else ())})
     terms = gather_terms(build, pieces.tokens, Merger(counts.merges)(build.lessons.tokens), listed)
     starter = Starter(build.starter, build.scheme, terms.names) if build.starter else None
@@ -62,14 +63,14 @@ def _refined(build: Build, walked: Draft, folder: Path) -> Draft:
     table, bias = views.mixed @ mix.stacked, mix.bias
     if len(allowed):
         no_features = sparse.csr_array((len(table), 0), dtype=np.float32)
-        lesson = refined.learn(terms.sentences, allowed, table, bias, views.mixed, no_features)
+        lesson = refined.learn(terms.sentences, allowed, offered, table, bias, views.mixed, no_features)
         mix.plus(lesson.mix, lesson.bias).save(folder / "mix.json")
     if starter:
         table, bias = starter.blend(table, bias, views.support, views.said_by_user())
     if len(allowed):
-        every_view = np.hstack((views.mixed, views.of_pairs()))
+        every_view = np.hstack((views.mixed, views.for_labels()))
         features = sparse.csr_array(terms.features * refined.freedom(table, terms.is_whole)[:, None])
-        lesson = refined.learn(terms.sentences, allowed, table, bias, every_view, features)
+        lesson = refined.learn(terms.sentences, allowed, offered, table, bias, every_view, features)
         table, bias = table + every_view @ lesson.mix + features @ lesson.features, bias + lesson.bias
 
     rows = np.flatnonzero(~terms.is_pair | (np.abs(table).max(axis=1) >= WEAKEST_PAIR))
@@ -82,4 +83,8 @@ def _refined(build: Build, walked: Draft, folder: Path) -> Draft:
     scorer = replace(
         walked.scorer, rule="softmax", terms=[names[i] for i in order], weights=weights, bias=bias
     )
-    return Draft(scorer, refined_entries(build, views, pieces.tags, scorer, starter))
+    entries = refined_entries(build, views, pieces.tags, scorer, starter)
+    if build.settings.by_pos:
+        _, decided = build.overrides.applied(scorer, entries)
+        write_table_file([entries_by_pos(build, views, pieces, decided)], folder / "lexicon_by_pos.csv")
+    return Draft(scorer, entries)

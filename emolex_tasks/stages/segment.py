@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import takewhile
 from pathlib import Path
 from typing import Self
 
@@ -15,7 +16,7 @@ from emolex_tasks.corpus.manifest import Slice, read_manifest
 from emolex_tasks.corpus.segmented import Pieces
 from emolex_tasks.corpus.store import read_slice
 from emolex_tasks.settings import LexiconSettings
-from emolex_tasks.stages.steps import Summary, is_done, run_step
+from emolex_tasks.stages.steps import Summary, is_done, run_step, summary_of
 from emolex_tasks.text import tokenizer
 from emolex_tasks.text.packs import load_pack
 from emolex_tasks.text.word_lists import read_words
@@ -60,12 +61,13 @@ class Segmentation:
 
     def segment(self, part: Slice) -> Summary:
         def make(folder: Path) -> Summary:
-            joined = [self.tokens_folder(name) for name in part.parts]
-            if joined and all(map(is_done, joined)):
-                pieces = Pieces.concatenate([Pieces.load(path) for path in joined])
-            else:
-                posts = read_slice(self.workspace, part, ["text", "time", "is_repost", "key"])
-                pieces = Pieces.of(posts, self.tokenizer)
+            # A slice that compaction made begins with the slices that were cut on earlier nights.
+            earlier = list(takewhile(is_done, map(self.tokens_folder, part.parts)))
+            already_cut = sum(summary_of(path)["posts"] for path in earlier)
+            posts = read_slice(self.workspace, part, ["text", "time", "is_repost", "key"])
+            pieces = Pieces.of(posts[already_cut:], self.tokenizer)
+            if earlier:
+                pieces = Pieces.concatenate([*map(Pieces.load, earlier), pieces])
             pieces.save(folder)
             return {"posts": part.posts, "pieces": len(pieces.tokens), "tokens": len(pieces.tokens.ids)}
 

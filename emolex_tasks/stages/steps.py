@@ -30,6 +30,10 @@ def run_step(folder: Path, make: Callable[[Path], Summary]) -> Summary:
             if not is_done(folder):
                 storage.remove(folder)
                 _make(folder, make)
+    return summary_of(folder)
+
+
+def summary_of(folder: Path) -> Summary:
     return storage.read_json(folder / _RECORD)["summary"]
 
 

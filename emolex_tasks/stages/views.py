@@ -46,7 +46,7 @@ class Views:
         """(row, the columns of each of `VIEWS`)."""
         # An emoticon is the label, and must not learn from itself.
         trust = self.steadiness * ~self.terms.is_emoticon
-        odds = refined.log_odds(self.holds, self._labels, trust)
+        odds = refined.log_odds(self.holds, self.labels, trust)
         views = {
             "emoticon": self._emoticon,
             "cue": self._cue,
@@ -59,11 +59,13 @@ class Views:
         }
         return np.hstack([refined.with_strength(views[name]) for name in VIEWS])
 
-    def of_pairs(self) -> np.ndarray:
-        """Two more views, of the pairs; only labels can say how to mix them in."""
+    def for_labels(self) -> np.ndarray:
+        """More views, which only labels can say how to mix in: two of the pairs, and how common a term is."""
         pairs, trust = self.terms.post_pairs, np.ones(len(self.support))
-        odds = (refined.log_odds(pairs, labels, trust) for labels in (self._labels, self._emoticon_labels))
-        return np.hstack(list(map(refined.with_strength, odds)))
+        odds = (refined.log_odds(pairs, labels, trust) for labels in (self.labels, self._emoticon_labels))
+        return np.column_stack(
+            (*map(refined.with_strength, odds), self.terms.is_whole, np.log1p(self.support) / 10)
+        ).astype(np.float32)
 
     def said_by_user(self) -> np.ndarray:
         """How far the user's own seeds and reference lexicon speak for each row."""
@@ -93,7 +95,7 @@ class Views:
         return refined.soft_labels(self.holds @ self._emoticon)
 
     @cached_property
-    def _labels(self) -> np.ndarray:
+    def labels(self) -> np.ndarray:
         labels = refined.soft_labels(self.holds @ (self._emoticon + self._cue))
         return (
             labels
@@ -126,6 +128,4 @@ class Views:
             return np.zeros_like(self._cue)
         features = sparse.csr_array(self.terms.features * ~self.terms.is_emoticon[:, None])
         features = features[:, np.flatnonzero(features.T @ self.support)]
-        return (
-            features @ refined.distant_regression(self.terms.posts, features, self._labels) * trust[:, None]
-        )
+        return features @ refined.distant_regression(self.terms.posts, features, self.labels) * trust[:, None]

@@ -30,6 +30,13 @@ def eligible(tokens: Tokens, tags: dict[str, str], pack: Pack, listed: frozenset
     return (tokens.kinds == Kind.WORD) & ~is_function & (np.array(is_content, bool) | tokens.among(listed))
 
 
+def coinages(tags: dict[str, str], pack: Pack) -> set[str]:
+    """Two-character words that the segmenter made up and could not tag, such as 内卷; names apart."""
+    unlikely = pack.surnames + pack.never_first + pack.never_last
+    untagged = (word for word, tag in tags.items() if tag == "x" and len(word) == 2 and not word.isascii())
+    return {word for word in untagged if not any(c in unlikely or c in pack.stop_words for c in word)}
+
+
 def is_fragment(word: str, tag: str, pack: Pack) -> bool:
     """A piece of a word, or a scrap of a sentence that the segmenter took for one."""
     if pack.spaced:
@@ -43,6 +50,8 @@ def tags_after_merging(tags: dict[str, str], merges: Sequence[Merge], pack: Pack
     """A merged word is slang, unless a part of it is a name or it starts as most names do."""
     tags = dict(tags)
     for left, right in sorted(merges, key=lambda pair: len(pair[0] + pair[1])):
-        names = [tag for part in (left, right) if (tag := tags.get(part, "")).startswith(NAME_TAGS)]
+        names = [
+            tag for part in (left, right) if len(part) > 1 and (tag := tags.get(part, ""))[:2] in NAME_TAGS
+        ]
         tags.setdefault(left + right, names[0] if names else "nr" if left[0] in pack.surnames else SLANG_TAG)
     return tags

@@ -43,6 +43,8 @@ class Pack:
     surnames: str = ""
     never_first: str = ""  # characters that no short entry starts with
     never_last: str = ""
+    pos_after: dict[str, str] = field(default_factory=dict)  # by tag, words after which a word is used so
+    pos_before: dict[str, str] = field(default_factory=dict)
     opencc: str | None = None
     characters: dict[str, str] = field(default_factory=dict)  # further one-to-one folding
     associated: frozenset[str] = frozenset()  # the cues that only go with a feeling, as "funeral" does

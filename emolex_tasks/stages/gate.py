@@ -1,0 +1,33 @@
+"""The gate that keeps a clearly worse build from becoming the current release."""
+
+from emolex_tasks.errors import UserError
+from emolex_tasks.evaluation import measure
+from emolex_tasks.lexicon.lexicon import Lexicon
+from emolex_tasks.lexicon.releases import Releases
+from emolex_tasks.stages.evaluate import exam_of
+from emolex_tasks.stages.inputs import Build
+
+LARGEST_DROP = 0.02  # in macro-F1
+SMALLEST_SHARE = 0.5  # of the current release's entries
+
+
+def objection(build: Build, store: Releases, name: str) -> str | None:
+    """Why this release should not replace the current one, if there is a reason."""
+    path = store.current()
+    if path is None or path.name == name:
+        return None
+    if store.pointer().is_later_than(build.plan.created):
+        return f"release {path.name} was started later"
+    try:
+        current = Lexicon(path)
+        size = len(current)
+    except (UserError, FileNotFoundError):
+        return None  # anything is better than a damaged release
+    new = Lexicon(store.folder / name)
+    if len(new) < SMALLEST_SHARE * size:
+        return f"it has {len(new):,} entries, and the current release {size:,}"
+    if new.emotions == current.emotions and (exam := exam_of(build, new.scorer)):
+        ours, theirs, is_sure = measure.paired_drop(exam, new.scorer, current.scorer)
+        if is_sure and ours < theirs - LARGEST_DROP:
+            return f"its macro-F1 is {ours:.3f}, and the current release's {theirs:.3f} on the same sentences"
+    return None

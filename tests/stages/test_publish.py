@@ -1,0 +1,110 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from emolex_tasks.errors import UserError
+from emolex_tasks.lexicon.releases import Releases, copy_release
+from emolex_tasks.stages import build
+from emolex_tasks.stages.publish import publish as publish_stage
+from tests.support.building import MOODS, add, add_generated, built, generated_posts, publish, write_csv
+
+MLRW = {"method": "mlrw"}
+
+
+@pytest.fixture
+def store(workspace):
+    add_generated(workspace)
+    return Releases(workspace, "zh")
+
+
+def test_building_again_makes_no_second_release(workspace, store):
+    assert publish(workspace, **MLRW) == publish(workspace, **MLRW)
+    assert len(store.versions()) == 1
+
+
+def test_a_clearly_worse_build_is_kept_but_not_current(workspace, store, tmp_path):
+    good = publish(workspace, method="mlrw-seeds")
+    emotions = list(MOODS)
+    wrong = [(signals[-1], emotions[i - 1]) for i, (signals, _) in enumerate(MOODS.values())]
+    wrong += [(f"词{chr(0x4E00 + i)}", "fear") for i in range(30)]
+    rows = [(text.rpartition("，")[0] + "，今天", emotion) for text, emotion in generated_posts(200, seed=5)]
+    bad = publish(
+        workspace,
+        method="mlrw-seeds",
+        seeds=write_csv(tmp_path / "seeds.csv", wrong[0], wrong[1:]),
+        test=write_csv(tmp_path / "test.csv", ["text", "label"], rows),
+    )
+    assert bad["status"] == "held" and "on the same sentences" in bad["reason"]
+    assert store.current() == Path(good["path"]) and Path(bad["path"]).is_dir()
+    assert store.make_current("2") == store.current() == Path(bad["path"])
+
+
+def test_a_far_smaller_build_is_held_unless_forced(workspace, store):
+    publish(workspace)
+    assert "entries" in publish(workspace, **MLRW)["reason"]
+    assert publish(workspace, force=True, **MLRW)["status"] == "current"
+
+
+def test_a_rollback_lasts_until_something_changes(workspace, store):
+    first = publish(workspace, **MLRW)
+    with pytest.raises(UserError, match="no earlier"):
+        store.roll_back()
+    add_generated(workspace, seed=1)
+    publish(workspace, **MLRW)
+    assert store.roll_back() == Path(first["path"])
+    assert publish(workspace, **MLRW)["status"] == "unchanged" and store.current() == Path(first["path"])
+    add_generated(workspace, seed=2)
+    assert publish(workspace, **MLRW)["status"] == "current"
+
+
+def test_an_older_build_never_replaces_a_newer_release(workspace, store):
+    older = build.start_build(workspace, "zh", MLRW)
+    add(workspace, ["新的一天[哈哈]"])
+    newer = publish(workspace, **MLRW)
+    late = publish_stage(older)
+    assert late["status"] == "held" and store.current() == Path(newer["path"])
+    assert (
+        store.manifest(late["version"])["funnel"]["posts"]
+        == store.manifest(newer["version"])["funnel"]["posts"] - 1
+    )
+    assert store.pointer().last_built == newer["version"]
+
+
+def test_a_window_leaves_the_current_release_alone(workspace, store):
+    result = publish(workspace, date_from="2024-03-01", date_to="2024-03-31", **MLRW)
+    assert result["status"] == "window" and "2024-03-01_2024-03-31" in result["version"]
+    assert store.current() is None
+
+
+def test_what_a_build_is_measured_on(workspace, store, tmp_path):
+    def measured_on(**changes):
+        return built(workspace, **MLRW, **changes).manifest["metrics"]["measured_on"]
+
+    labels = write_csv(tmp_path / "labels.csv", ["text", "label"], generated_posts(600, seed=3))
+    assert measured_on().startswith("its own posts")
+    assert measured_on(labels=[labels]) == "held-out labels"
+    assert measured_on(test=labels) == "labels.csv"
+    add_generated(workspace, 8000, seed=4)
+    assert measured_on() == "held-out posts"
+
+
+def test_a_release_holds_no_path_and_no_post(workspace, store, tmp_path):
+    labels = write_csv(tmp_path / "labels.csv", ["text", "label"], generated_posts(50))
+    folder = built(workspace, labels=[labels]).folder
+    texts = "".join(path.read_text("utf-8") for path in folder.iterdir() if path.suffix != ".parquet")
+    assert str(tmp_path) not in texts and not any(text in texts for text, _ in generated_posts(600))
+    assert (
+        json.loads((folder / "manifest.json").read_bytes())["inputs"]["files"]["labels"][0]["name"]
+        == "labels.csv"
+    )
+
+
+def test_a_copy_replaces_an_earlier_copy_but_no_other_files(workspace, store, tmp_path):
+    release = Path(publish(workspace, **MLRW)["path"])
+    for _ in range(2):
+        copy_release(release, tmp_path / "out")
+    (tmp_path / "out" / "notes.txt").write_text("mine")
+    with pytest.raises(UserError, match="holds other files"):
+        copy_release(release, tmp_path / "out")
+    assert (tmp_path / "out" / "notes.txt").read_text() == "mine"
