@@ -6,8 +6,8 @@ with the others, and can fail, be skipped or be cleared alone. Empty fields of t
 
 | Task | What it does |
 |---|---|
-| `plan` | Fixes the posts and settings of each lexicon. |
-| `aggregate` | Picks the posts and the candidate words, and counts words with emoticons and seeds. |
+| `plan` | Lists the lexicons to build. |
+| `aggregate` | Fixes the posts and settings, picks the candidate words, and counts words with emoticons and seeds. |
 | `list_shards`, `count_pairs` | Counts word pairs, in shards. |
 | `infer_emoticons` | Gives each emoticon a distribution over the emotions. |
 | `walk` | Spreads the emotions of emoticons and seeds to words. |
@@ -21,7 +21,7 @@ from typing import Any
 from airflow.sdk import DAG, AssetAlias, AssetTriggeredTimetable, chain, get_current_context, task, task_group
 from emolex_wiring.common import CORPUS, DEFAULT_ARGS, LEXICON, mark_run_failed, notify, run_stage
 from emolex_wiring.forms import BUILD_FORM, filled
-from emolex_wiring.lexicons import Job, PublishOperator, announced_windows, approved, begin
+from emolex_wiring.lexicons import LABEL, Job, PublishOperator, announced_windows, approved, planned
 
 from emolex_tasks.runner.call import MOST_TASKS
 
@@ -35,30 +35,30 @@ def plan(dag_run: Any = None) -> list[Job]:
     return run_stage("build.plan_form", form=filled(BUILD_FORM))["jobs"]
 
 
-@task
-def list_shards(jobs: list[Job]) -> list[Job]:
-    shards = [job | {"shard": shard} for job in jobs for shard in range(job.get("shards", 0))]
-    return shards[:MOST_TASKS]  # `walk` counts any shard that got no task
+@task(multiple_outputs=False)
+def aggregate(job: Job) -> Job:
+    return run_stage("build.aggregate", job=job)["job"]
 
 
 @task(trigger_rule="all_done")
+def list_shards(jobs: list[Job] | None) -> list[Job]:
+    shards = [job | {"shard": shard} for job in jobs or [] if job for shard in range(job["shards"])]
+    return shards[:MOST_TASKS]  # `walk` counts any shard that got no task
+
+
+@task
 def count_pairs(job: Job) -> None:
-    begin(job, after_aggregate=True)
     run_stage("build.count_pairs", job=job)
 
 
 @task
-def stage(name: str, job: Job) -> bool:
-    begin(job, after_aggregate=name == "infer_emoticons")
-    return bool(run_stage("build.stage", name=name, job=job))
+def stage(name: str, job: Job) -> None:
+    run_stage("build.stage", name=name, job=planned(job))
 
 
 def publish(job: Job) -> None:
-    begin(job)
-    context, release = (
-        get_current_context(),
-        run_stage("build.publish", job=job, force=filled(BUILD_FORM)["force"]),
-    )
+    job, context = planned(job), get_current_context()
+    release = run_stage("build.publish", job=job, force=filled(BUILD_FORM)["force"])
     if "question" in release:
         release |= approved(job, release)
     elif release["status"] == "held":
@@ -72,10 +72,14 @@ def publish(job: Job) -> None:
 @task_group
 def lexicon(job: Any) -> None:
     chain(
-        stage.override(task_id="infer_emoticons", trigger_rule="all_done")("infer_emoticons", job),
-        *(stage.override(task_id=name)(name, job) for name in ("walk", "refine", "evaluate")),
+        stage.override(task_id="infer_emoticons", trigger_rule="all_done")("infer_emoticons", job=job),
+        *(stage.override(task_id=name)(name, job=job) for name in ("walk", "refine", "evaluate")),
         PublishOperator(
-            task_id="publish", python_callable=publish, op_args=[job], inlets=[LEXICON], outlets=[IF_CURRENT]
+            task_id="publish",
+            python_callable=publish,
+            op_kwargs={"job": job},
+            inlets=[LEXICON],
+            outlets=[IF_CURRENT],
         ),
     )
 
@@ -87,12 +91,12 @@ with DAG(
     schedule=AssetTriggeredTimetable(assets=CORPUS, batch_asset_events=True),
     max_active_runs=1,
     params=BUILD_FORM,
-    default_args=DEFAULT_ARGS | {"map_index_template": "{{ label | default('') }}"},
+    default_args=DEFAULT_ARGS | {"map_index_template": LABEL},
     tags={"emolex"},
 ):
     # Airflow cannot map a task inside a mapped group, so the sharded stage and the one before it stand outside.
     jobs: Any = plan()
-    aggregated = stage.override(task_id="aggregate").partial(name="aggregate").expand(job=jobs)
-    counted = count_pairs.expand(job=list_shards(jobs))
-    aggregated >> counted >> lexicon.expand(job=jobs)
+    aggregated: Any = aggregate.expand(job=jobs)
+    counted = count_pairs.expand(job=list_shards(aggregated))
+    counted >> lexicon.expand(job=jobs)
     [aggregated, counted] >> mark_run_failed()

@@ -15,6 +15,9 @@ from emolex_wiring.common import CORPUS, notify, run_stage
 # Less than a day, so that an unanswered request does not hold up the next night's build.
 APPROVAL_TIME = timedelta(hours=20)
 
+# Names a mapped task after its lexicon in the UI.
+LABEL = "{{ task.op_kwargs.get('job', {}).get('label', '') }}"
+
 Job = dict[str, Any]
 
 
@@ -35,12 +38,11 @@ def announced_windows() -> list[Any]:
     return [window for event in events for window in event.extra.get("windows", [WHOLE_CORPUS])]
 
 
-def begin(job: Job, *, after_aggregate: bool = False) -> None:
-    """Name the task after its lexicon. Tasks that wait for every `aggregate` go on only if their own succeeded."""
-    context = get_current_context()
-    context["label"] = job["label"]  # type: ignore[typeddict-unknown-key]
-    if after_aggregate and not context["ti"].xcom_pull("aggregate", map_indexes=job["index"]):
-        raise AirflowSkipException(f"{job['label']} did not get past aggregate")
+def planned(job: Job) -> Job:
+    """The job as its own `aggregate` left it. If that failed or was skipped, so is the rest of this lexicon."""
+    if found := get_current_context()["ti"].xcom_pull("aggregate", map_indexes=job["index"]):
+        return found
+    raise AirflowSkipException(f"{job['label']} did not get past aggregate")
 
 
 def approved(job: Job, release: dict[str, Any]) -> dict[str, Any]:

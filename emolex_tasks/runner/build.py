@@ -1,15 +1,15 @@
-"""The tasks of `emolex_build`. A job is one lexicon to build: a `label`, and its `plan` or why it has none."""
+"""The tasks of `emolex_build`. A job is one lexicon: its `lang` and `changes`, and after `aggregate` its `plan`."""
 
 from datetime import date
 from typing import Any
 from zoneinfo import ZoneInfo
 
 from emolex_tasks.corpus.manifest import read_manifest
-from emolex_tasks.errors import TooFewPosts, UserError, describe
+from emolex_tasks.errors import UserError
 from emolex_tasks.runner import days
 from emolex_tasks.runner.call import MOST_TASKS
 from emolex_tasks.settings import LexiconSettings
-from emolex_tasks.stages import aggregate
+from emolex_tasks.stages import aggregate as counting
 from emolex_tasks.stages import publish as publishing
 from emolex_tasks.stages.build import STAGES, languages_to_build, resume_build, stale_languages, start_build
 from emolex_tasks.stages.inputs import Build
@@ -21,8 +21,10 @@ Job = dict[str, Any]
 
 def plan_stale(workspace: Workspace, windows: list[days.Window]) -> Summary:
     """For a run that the corpus asset started."""
-    changes = [days.as_changes(window) for window in sorted(set(map(tuple, windows)), key=str)]
-    return _plan(workspace, [(lang, each) for each in changes for lang in stale_languages(workspace, each)])
+    changes = [
+        days.as_changes(window) for window in sorted({(first, last) for first, last in windows}, key=str)
+    ]
+    return _jobs([(lang, each) for each in changes for lang in stale_languages(workspace, each)])
 
 
 def plan_form(workspace: Workspace, form: dict[str, Any]) -> Summary:
@@ -36,7 +38,7 @@ def plan_form(workspace: Workspace, form: dict[str, Any]) -> Summary:
         settings = workspace.settings.lexicon(lang, changes)
         windows = _periods(workspace, lang, settings, form["periods"]) if "periods" in form else [{}]
         wanted += [(lang, changes | window) for window in windows]
-    return _plan(workspace, wanted)
+    return _jobs(wanted)
 
 
 def _periods(workspace: Workspace, lang: str, settings: LexiconSettings, period: str) -> list[dict[str, Any]]:
@@ -54,7 +56,7 @@ def _periods(workspace: Workspace, lang: str, settings: LexiconSettings, period:
     return list(map(days.as_changes, days.windows_over(first, last, period)))
 
 
-def _plan(workspace: Workspace, wanted: list[tuple[str, dict[str, Any]]]) -> Summary:
+def _jobs(wanted: list[tuple[str, dict[str, Any]]]) -> Summary:
     if len(wanted) > MOST_TASKS:
         raise UserError(
             f"that is {len(wanted):,} lexicons, and a run builds {MOST_TASKS:,}; ask for fewer days"
@@ -63,40 +65,32 @@ def _plan(workspace: Workspace, wanted: list[tuple[str, dict[str, Any]]]) -> Sum
     for lang, changes in wanted:
         first, last = changes.get("date_from"), changes.get("date_to")
         label = f"{lang} {first or 'start'} to {last or 'end'}" if first or last else lang
-        job: Job = {"label": label, "index": len(jobs)}
-        try:
-            build = start_build(workspace, lang, changes)
-        except UserError as error:
-            # Raised by this job's own first task, so that the other jobs go on.
-            jobs.append(job | {"skip" if isinstance(error, TooFewPosts) else "fail": describe(error)})
-            continue
-        shards = aggregate.pair_shards(build) if _walks(build) else 0
-        jobs.append(job | {"plan": build.plan.id, "shards": shards})
+        jobs.append({"label": label, "index": len(jobs), "lang": lang, "changes": changes})
     line = f"To build: {', '.join(job['label'] for job in jobs)}." if jobs else "Nothing needs a build."
     return {"jobs": jobs, "lines": [line]}
+
+
+def aggregate(workspace: Workspace, job: Job) -> Summary:
+    build = start_build(workspace, job["lang"], job["changes"])
+    planned = job | {"plan": build.plan.id, "shards": counting.pair_shards(build) if _walks(build) else 0}
+    return {"job": planned, "lines": counting.aggregate(build)["lines"]}
 
 
 def _walks(build: Build) -> bool:
     return build.settings.method.startswith("mlrw") or build.settings.baselines or build.uses("walk")
 
 
-def _resume(workspace: Workspace, job: Job) -> Build:
-    if "plan" in job:
-        return resume_build(workspace, job["plan"])
-    raise TooFewPosts(job["skip"]) if "skip" in job else UserError(job["fail"])
-
-
 def stage(workspace: Workspace, name: str, job: Job) -> Summary:
-    return {"lines": STAGES[name](_resume(workspace, job))["lines"]}
+    return {"lines": STAGES[name](resume_build(workspace, job["plan"]))["lines"]}
 
 
 def count_pairs(workspace: Workspace, job: Job) -> Summary:
-    return aggregate.count_pairs(_resume(workspace, job), job["shard"], job["shards"])
+    return counting.count_pairs(resume_build(workspace, job["plan"]), job["shard"], job["shards"])
 
 
 def publish(workspace: Workspace, job: Job, force: bool) -> Summary:
     needs_approval = workspace.settings.airflow.approval
-    build = _resume(workspace, job)
+    build = resume_build(workspace, job["plan"])
     # Forcing passes the gate, and must not pass the person who approves.
     if force and needs_approval:
         raise UserError("a build cannot be forced while approval is on; use `emolex rollback --to` instead")
@@ -107,4 +101,4 @@ def publish(workspace: Workspace, job: Job, force: bool) -> Summary:
 
 
 def decide(workspace: Workspace, job: Job, version: str, refusal: str | None) -> Summary:
-    return publishing.decide(_resume(workspace, job), version, refusal)
+    return publishing.decide(resume_build(workspace, job["plan"]), version, refusal)

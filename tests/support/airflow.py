@@ -26,16 +26,40 @@ from emolex_tasks.hosting.following import Follower
 from emolex_tasks.hosting.home import AIRFLOW, USER, AirflowHome
 from emolex_tasks.workspace import Workspace
 
-__all__ = ["EMOLEX", "SAMPLE", "USER", "Client", "Up", "free_port", "require", "wait_until"]
+__all__ = [
+    "EMOLEX",
+    "SAMPLE",
+    "USER",
+    "Client",
+    "Up",
+    "alive",
+    "emolex",
+    "free_port",
+    "require",
+    "wait_until",
+]
 
 EMOLEX = (sys.executable, "-m", "emolex_tasks")
-DEADLINE_SECONDS = 400
+DEADLINE_SECONDS = 300
 
 
 def require(found, what):
     """Skip a test for want of a program, except in CI, which must run everything."""
     if not found:
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{what} is not installed")
+    return found
+
+
+def emolex(*arguments):
+    return subprocess.run([*EMOLEX, *arguments], capture_output=True, text=True, timeout=DEADLINE_SECONDS)
+
+
+def alive(processes):
+    found = []
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            if process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                found.append(process)
     return found
 
 

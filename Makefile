@@ -1,0 +1,41 @@
+# make run [FILES="a.csv b.xlsx"] [PORT=8080] [ONCE=1]   start Airflow and build a lexicon
+# make test | test-cluster | lint | lock
+
+PYTHON ?= python3
+PORT ?= 8080
+BIN := .venv/bin
+INSTALLED := .venv/installed
+
+.PHONY: run test test-cluster lint lock install
+
+run: $(INSTALLED)
+	@$(BIN)/emolex up --or-sample --port $(PORT) $(if $(ONCE),--once) $(FILES)
+
+test: $(INSTALLED)
+	$(BIN)/python -m pytest
+
+test-cluster: $(INSTALLED)
+	$(BIN)/python -m pytest -m cluster
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+lock: $(BIN)/uv
+	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
+		--custom-compile-command "make lock" --no-annotate --quiet --output-file requirements.txt
+
+install: $(INSTALLED)
+
+# Bytecode is compiled now because every task is a new process, which would otherwise pay for it.
+$(INSTALLED): requirements.txt pyproject.toml | $(BIN)/uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --requirement requirements.txt --editable .
+	@touch $@
+
+$(BIN)/uv:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "emolex needs Python 3.11 or newer: make PYTHON=python3.11")'
+	@echo "Installing into .venv; the first time takes a minute or two."
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
