@@ -98,7 +98,13 @@ class AirflowHome:
             "api_auth": {"jwt_secret": self.secret("jwt-key") + self.secret("jwt-second-key")},
             "logging": {"colored_console_log": False, "namespace_levels": "http.access=WARNING"},
             "dag_processor": {"parsing_processes": 1, "min_file_process_interval": 60},
-            "workers": {"execution_api_timeout": 60, "execution_api_retries": 7},
+            "workers": {
+                "execution_api_timeout": 60,
+                "execution_api_retries": 7,
+                # A task's end often goes unnoticed until the next heartbeat.
+                "min_heartbeat_interval": 1,
+                "max_failed_heartbeats": 120,
+            },
             "scheduler": {
                 "scheduler_idle_sleep_time": 0.3,
                 # Take over the tasks of a dead scheduler or worker in seconds, not in five minutes.
