@@ -35,7 +35,7 @@ class Examples:
 
 def find_examples(workspace: Workspace, lang: str, term: str, merges: Sequence[Merge] = ()) -> Examples:
     slices = read_manifest(workspace).of(lang)[::-1]
-    folders = {path.name.rpartition("-")[0]: path for path in workspace.work.glob("tokens/[0-9]*/")}
+    folders = _token_folders(workspace)
     searched = [part for part in slices if part.name in folders][:MOST_SLICES]
     spellings = [*_spellings(term, merges), [f"#{term}"]]
     posts: dict[str, dict[str, Any]] = {}
@@ -55,6 +55,15 @@ def around(text: str, term: str) -> list[str]:
     start = max(found.start() - SHOWN_CHARACTERS // 2, 0) if (found := pattern.search(text)) else 0
     stop = start + SHOWN_CHARACTERS
     return pattern.split("…" * (start > 0) + text[start:stop] + "…" * (stop < len(text)))
+
+
+def _token_folders(workspace: Workspace) -> dict[str, Path]:
+    """By slice. Of a slice that was cut in several ways, the latest."""
+    written = {}
+    for path in workspace.work.glob("tokens/[0-9]*/"):
+        with suppress(FileNotFoundError):
+            written[path] = path.stat().st_mtime
+    return {path.name.rpartition("-")[0]: path for path in sorted(written, key=written.__getitem__)}
 
 
 def _spellings(term: str, merges: Sequence[Merge]) -> list[list[str]]:

@@ -15,7 +15,7 @@ from emolex_tasks.text.terms import NOT
 
 LONGEST_TEXT = 5000
 SHOWN_TERMS = 8
-FAINT = 0.12  # of the strongest term's push; less is left uncoloured
+FAINT = 0.18  # of the strongest term's push; less is left uncoloured
 
 
 @dataclass(frozen=True)
@@ -38,14 +38,14 @@ def read(lexicon: Lexicon, text: str) -> Reading:
         # Only differences count in a softmax. The last row is the bias, which no term brought.
         terms, rows = terms[:-1], rows[:-1] - rows[:-1].mean(axis=1, keepdims=True)
     order = [i for i in np.argsort(-rows.max(axis=1), kind="stable")[:SHOWN_TERMS] if rows[i].any()]
-    columns = len(classes) - (scorer.rule == "vote")
+    columns = np.flatnonzero(rows.any(axis=0))
     return Reading(
         classes[scores.top_two(neutral=True)[0, 0]],
         bool(scores.has_evidence[0]),
         dict(zip(lexicon.emotions, scores.probabilities[0].tolist(), strict=True)),
         _tokens(lexicon, text, dict(zip(terms, rows, strict=True)), classes),
-        [(terms[i], rows[i, :columns].tolist()) for i in order],
-        classes[:columns],
+        [(terms[i], rows[i, columns].tolist()) for i in order],
+        [classes[column] for column in columns],
     )
 
 

@@ -56,11 +56,15 @@ def clear_strength(lexicon: Lexicon) -> float:
 
 def _is_clear(lexicon: Lexicon) -> pc.Expression:
     """A seed is clear too, however few posts a small corpus has for it."""
-    is_clear, scheme = pc.field("strength") >= clear_strength(lexicon), lexicon.scorer.scheme
-    for emotion, seeds in load_pack(lexicon.lang).seeds.items():
-        if (index := scheme.index(emotion)) is not None:
-            is_clear |= pc.field("term").isin(seeds) & (pc.field("emotion") == scheme.names[index])
-    return is_clear
+    scheme, seeds = lexicon.scorer.scheme, load_pack(lexicon.lang).seeds
+    pairs = [
+        f"{seed}\t{scheme.names[index]}"
+        for emotion, words in seeds.items()
+        if (index := scheme.index(emotion)) is not None
+        for seed in words
+    ]
+    pair = pc.binary_join_element_wise(pc.field("term"), pc.field("emotion"), pc.scalar("\t"))
+    return (pc.field("strength") >= clear_strength(lexicon)) | pair.isin(pa.array(pairs, pa.string()))
 
 
 def _as_table(write: Callable[[Iterable[pa.Table], BinaryIO], None]) -> Writer:

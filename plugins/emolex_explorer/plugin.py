@@ -9,9 +9,11 @@ from airflow.configuration import conf
 from airflow.plugins_manager import AirflowPlugin
 
 PREFIX = "/emolex"
+# Filled, so that it shows in either theme and on the selected button.
 _ICON = (
-    '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 24 24" fill="none" stroke="{}" stroke-width="2" '
-    'stroke-linecap="round"><circle cx="12" cy="12" r="10"/><path d="M8 14q4 4 8 0M9 9v.5M15 9v.5"/></svg>'
+    '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 24 24"><circle cx="12" cy="12" r="11" fill="#eba817"/>'
+    '<path d="M7.5 14q4.5 5 9 0M9 9v1M15 9v1" fill="none" stroke="#182033" stroke-width="2" stroke-linecap="round"/>'
+    "</svg>"
 )
 
 
@@ -40,7 +42,6 @@ class EmolexExplorer(AirflowPlugin):
             "destination": "nav",
             "url_route": "emolex",
             "nav_top_level": True,
-            "icon": f"data:image/svg+xml,{quote(_ICON.format('#27272a'))}",
-            "icon_dark_mode": f"data:image/svg+xml,{quote(_ICON.format('#e4e4e7'))}",
+            "icon": f"data:image/svg+xml,{quote(_ICON)}",
         }
     ]
