@@ -9,20 +9,27 @@ import csv
 import shutil
 import sys
 import tempfile
+from itertools import compress
 from pathlib import Path
 from typing import Any
+from zlib import crc32
 
 import numpy as np
+import pyarrow.parquet as pq
 from recipes import Recipe, write_labelled
 
 from emolex_tasks import storage
+from emolex_tasks.emotions import NEUTRAL
 from emolex_tasks.evaluation.labelled import Labelled, read_labelled
+from emolex_tasks.lexicon.entries import ENTRIES_FILE
 from emolex_tasks.lexicon.lexicon import STARTERS
 from emolex_tasks.settings import ImportSettings
 from emolex_tasks.stages import build, ingest
 from emolex_tasks.stages.inputs import count_emoticons
-from emolex_tasks.text.packs import load_pack
+from emolex_tasks.stages.names import is_common_word
+from emolex_tasks.text.packs import Pack, load_pack
 from emolex_tasks.text.tokenizer import Tokenizer
+from emolex_tasks.text.tokens import Kind
 from emolex_tasks.workspace import Workspace
 
 STARTER_FILES = ("scoring.json", "weights.parquet", "lexicon.parquet", "emoticons.parquet")
@@ -49,6 +56,48 @@ def write_emoticon_table(recipe: Recipe, home: Path) -> None:
             writer.writerow([name, *counts[name].astype(int)])
 
 
+def anchors(recipe: Recipe, home: Path) -> list[Path]:
+    """Each feeling word and emoticon, alone and after the opening of a plain post, which is neutral alone.
+
+    The labelled sets have few short texts, and some no neutral one; from them alone, "😭" would be neutral.
+    """
+    pack, tokenizer = load_pack(recipe.lang), Tokenizer(recipe.lang)
+    if not pack.spaced:
+        return []
+    rows = {word: name for table in (pack.cues, pack.seeds) for name in table for word in table[name]}
+    rows = {word: name for word, name in rows.items() if word not in pack.associated}
+    rows |= {f"#{word}": name for word, name in pack.emotion_hashtags.items()}
+    emoticons = {
+        x: name for name, listed in recipe.values["listed_emoticons"].items() for x in listed.split()
+    }
+    rows |= emoticons
+
+    posts = pq.read_table(recipe.files("posts"), columns=["text"], filters=[("lang", "=", recipe.lang)])
+    texts = sorted(posts["text"].to_pylist(), key=lambda text: crc32(text.encode()))[: 20 * len(rows)]
+    tokens = tokenizer(texts)
+    cues = {word for words in pack.cues.values() for word in words}
+    is_telling = tokens.among({*rows, *cues, *pack.negators, "!", "?"}) | (tokens.kinds == Kind.EMOTICON)
+    plain = compress(texts, ~tokens.rows_with(is_telling))
+    openings = [" ".join(text.split()[: 2 + i % 8]) for i, text in enumerate(plain)]
+    rows |= {f"{opening} {word}": name for opening, (word, name) in zip(openings, rows.items(), strict=False)}
+    rows |= dict.fromkeys(openings[: len(rows) // 2], NEUTRAL)
+    pairs = [*rows.items(), *list(emoticons.items()) * RATED_SENTENCES]
+    labelled = Labelled([text for text, _ in pairs], [name for _, name in pairs], [""] * len(pairs))
+    return [write_labelled(labelled, home / "anchors.parquet")]
+
+
+def keep_dictionary_words(folder: Path, pack: Pack) -> list[str]:
+    """Some posts are all in lower case, so only the dictionary can rule out a name. Returns the emotions left."""
+    entries = pq.read_table(folder / ENTRIES_FILE)
+    if pack.spaced:
+        is_kept = [
+            word in pack.known_words or is_common_word(word, pack) for word in entries["term"].to_pylist()
+        ]
+        entries = entries.filter(is_kept)
+        pq.write_table(entries, folder / ENTRIES_FILE, compression="zstd")
+    return entries["emotion"].to_pylist()
+
+
 def prepare(recipe: Recipe, home: Path) -> tuple[Workspace, Path]:
     """A workspace with the recipe's posts, and a file of the sentences that nothing may be fitted on."""
     workspace = Workspace.at(home).create()
@@ -69,19 +118,22 @@ def rebuild(lang: str, data: Path, home: Path) -> None:
     recipe, mix = Recipe.of(lang, data), load_pack(lang).folder / "mix.json"
     workspace, test = prepare(recipe, home)
     write_emoticon_table(recipe, home)
+    extra = anchors(recipe, home)
 
     mix.unlink(missing_ok=True)
-    if lender := recipe.values.get("mix_of"):
-        shutil.copy(load_pack(lender).folder / "mix.json", mix)
-    else:
-        shutil.copy(release(workspace, lang, labels=recipe.tables("mix", home), test=test) / "mix.json", mix)
-    built = release(workspace, lang, labels=recipe.tables("labels", home), test=test)
+    shutil.copy(
+        release(workspace, lang, labels=recipe.tables("mix", home) + extra, test=test) / "mix.json", mix
+    )
+    built = release(workspace, lang, labels=recipe.tables("labels", home) + extra, test=test)
     storage.remove(STARTERS / lang)
     with storage.atomic(STARTERS / lang) as folder:
         folder.mkdir()
         for name in STARTER_FILES:
             shutil.copy(built / name, folder)
         manifest = storage.read_json(built / "manifest.json")
+        emotions = keep_dictionary_words(folder, load_pack(lang))
+        manifest["entries"] = len(emotions)
+        manifest["entries_per_emotion"] = {name: emotions.count(name) for name in recipe.scheme.names}
         manifest["version"] = f"starter-{lang}-{manifest['version'].rpartition('-')[2]}"
         manifest["rebuild"] = f"python scripts/rebuild_starter.py {lang} DATA_FOLDER"
         storage.write_json(folder / "manifest.json", manifest | {"sets": recipe.values["terms"]})

@@ -10,7 +10,7 @@ from typing import Any, Self
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from emolex_tasks.emotions import Scheme, load_scheme
+from emolex_tasks.emotions import NEUTRAL, Scheme, load_scheme
 from emolex_tasks.evaluation.labelled import Labelled
 from emolex_tasks.text.packs import load_pack
 
@@ -55,6 +55,8 @@ class Recipe:
         for row in rows:
             if (any_language or row["lang"] == self.lang) and _part(row, splits) in wanted.split("+"):
                 labels = [row["label"]] if row["label"] else row["labels"] if "train" in wanted else []
+                if "train" in wanted and name in self.values["without_neutral"]:
+                    labels = [label for label in labels if label != NEUTRAL]
                 # Two of GoEmotions' labels may be one of ours.
                 by_class = {self.scheme.index(x): x for x in labels if x not in UNUSED_LABELS}
                 pairs += [(row["text"], label) for label in by_class.values()]

@@ -27,11 +27,18 @@ def name_tags(build: Build, db: DuckDBPyConnection, words: Iterable[str]) -> dic
     return {
         word: NAME_TAGS[0]
         for word in words
-        if (word in capitalised or lemma_of(word, build.pack).istitle()) and not _is_noun(word, build.pack)
+        if (word in capitalised or _lemma(word, build.pack).istitle()) and not _is_noun(word, build.pack)
     }
 
 
-def lemma_of(word: str, pack: Pack) -> str:
+def is_common_word(word: str, pack: Pack) -> bool:
+    """Whether the dictionary has it, and has no name that is spelt the same. With no dictionary, any word is."""
+    lemmas = _dictionary(pack)
+    is_name = lemmas.get(word.capitalize(), "").istitle()
+    return not lemmas or _is_noun(word, pack) or (word in lemmas and not is_name)
+
+
+def _lemma(word: str, pack: Pack) -> str:
     """The dictionary's form of a word in lower case, with a capital if it takes one; empty if it has none."""
     lemmas = _dictionary(pack)
     return lemmas.get(word) or lemmas.get(word.capitalize(), "")

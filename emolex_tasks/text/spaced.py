@@ -56,6 +56,7 @@ _TOKEN = re.compile(
 )
 _RUN = re.compile(r"([^\W\d])\1{2,}")
 _LAUGH = re.compile(r"([^\W\d]{2})\1{2,}.?")
+_REPEAT = re.compile(r"(..?)\1\1")
 _MOST_RUNS = 4
 _SHORTEST_UNACCENTED = 5  # shorter words too often differ by the accent alone
 
@@ -64,16 +65,16 @@ class Spacing:
     def __init__(self, pack: Pack, dictionary: Iterable[str]) -> None:
         self.pack = pack
         self._rewrites = [(re.compile(pattern), replacement) for pattern, replacement in pack.rewrites]
-        phrases = sorted((word for word in dictionary if not word.isalnum()), key=lambda w: (-len(w), w))
-        self._phrases = phrases and re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, phrases))})(?!\w)")
+        self._phrases = {self._rewritten(word): word for word in dictionary if not word.isalnum()}
+        longest_first = sorted(filter(None, self._phrases), key=lambda phrase: (-len(phrase), phrase))
+        self._phrase = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, longest_first))})(?!\w)")
         self._signals = {f"#{word}" for word in pack.emotion_hashtags}
 
     def cut(self, text: str, numbers: defaultdict[str, int]) -> np.ndarray:
         """The numbers of a cleaned text's raw tokens, line ends included."""
-        if self._phrases:
-            text = self._phrases.sub(lambda found: f" {_GLUE}{found[0].replace(' ', _GLUE)} ", text)
-        for pattern, replacement in self._rewrites:
-            text = pattern.sub(replacement, text)
+        text = self._rewritten(text)
+        if any(self._phrases):
+            text = self._phrase.sub(lambda x: f" {_GLUE}{self._phrases[x[0]].replace(' ', _GLUE)} ", text)
         # Most of what stands between two spaces has stood there before, so each such chunk is cut once.
         chunks = numbering()
         order = encode(text.replace("\n", f" {_END} ").split(), chunks)
@@ -84,25 +85,30 @@ class Spacing:
         return Tokens([], np.zeros(0), ids, offsets).where(~is_break).take(order).ids
 
     def read(self, raw: str) -> tuple[str, int] | None:
-        """The spelling and kind of a face, a word or an emotion hashtag; None for any other token."""
-        if raw in self.pack.known_words:
-            return raw, Kind.WORD
-        if face := _FACE.fullmatch(raw):
-            return _FACE_NAMES[(face.lastindex or 1) - 1], Kind.EMOTICON
-        if raw.isalpha():
-            return self._spelling(raw), Kind.WORD
+        """The spelling and kind of a face, a word or a plain hashtag; None for any other token."""
+        is_word = raw.isalpha()
         if raw in self._signals:
             return raw, Kind.EMOTICON
+        if raw[:1] == "#" and raw[1:].isalpha():
+            return raw, Kind.HASHTAG
+        if (not is_word or raw[0] == "x") and (face := _FACE.fullmatch(raw)):
+            return _FACE_NAMES[(face.lastindex or 1) - 1], Kind.EMOTICON
+        if is_word:
+            return self._spelling(raw), Kind.WORD
         if raw.startswith(_GLUE):
             return raw[1:].replace(_GLUE, " "), Kind.WORD
         if raw == _END:
             return "", Kind.OTHER
         return None
 
+    def _rewritten(self, text: str) -> str:
+        for pattern, replacement in self._rewrites:
+            text = pattern.sub(replacement, text)
+        return text
+
     def _spelling(self, word: str) -> str:
-        if _LAUGH.search(word):
+        if _REPEAT.search(word) and word not in self.pack.known_words:
             word = _LAUGH.sub(lambda found: found[1] * 2 if len(set(found[1])) > 1 else found[0], word)
-        if _RUN.search(word):
             word = self._unstretched(word)
         return self._accented.get(word, word)
 

@@ -1,0 +1,90 @@
+import unicodedata
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from emolex_tasks import resources
+from emolex_tasks.emotions import load_scheme
+from emolex_tasks.text import clauses
+from emolex_tasks.text.packs import load_pack, search_terms
+from emolex_tasks.text.spaced import FACES
+from emolex_tasks.text.tokenizer import Tokenizer
+from emolex_tasks.text.tokens import Kind
+
+SPACED = [lang for lang in resources.languages() if load_pack(lang).spaced]
+
+
+@pytest.mark.parametrize(
+    ("lang", "text", "expected"),
+    [
+        ("en", "RT @bob: I’m sooooo HAPPYYY, don't cry", "i so happy , do not cry"),
+        ("en", "goooood hahahaha can't [NAME] <PHONE>", "good haha can not"),
+        ("en", "great:-))) XDD <333 o_O T_T", "great :) xD <3 :O :'("),
+        ("en", "(see this): at 10:30 <3.5 http://t.co/x:D", "( see this ) : at 10 : 30 < 3 . 5"),
+        ("en", "#Sad #दुःख #ทดสอบ ＃грусть @me.bsky.social", "#sad #दुःख #ทดสอบ #грусть"),
+        ("en", "😂😂👍🏽❤️", "😂 😂 👍 ❤"),
+        ("fr", unicodedata.normalize("NFD", "L'École n'est pas degoutante"), "l école ne est pas dégoûtante"),
+        ("es", "INCREIBLE jajajaja", "increíble jaja"),
+        ("de", "Schifffahrt schon schööön", "schifffahrt schon schön"),
+        ("ru", "Ещё хорошо) (правда) 1) пло́хо((", "еще хорошо ))) правда 1 ) плохо ((("),
+    ],
+)
+def test_text_is_cut_and_spelt_one_way(lang, text, expected):
+    assert Tokenizer(lang)([text]).to_lists() == [expected.split()]
+
+
+@pytest.mark.parametrize(
+    ("lang", "text", "expected"),
+    [
+        ("en", "I'm not very happy, sad", ["very", "happy"]),
+        ("fr", "j'aime pas", ["aime"]),
+        ("fr", "n'importe quoi", []),
+        ("de", "Gut, ich freue mich nicht", ["freue", "mich"]),
+        ("de", "nicht", []),
+    ],
+)
+def test_negation_stays_within_its_clause_and_its_text(lang, text, expected):
+    tokens = Tokenizer(lang)(["froh", text, "froh"])
+    is_negated = clauses.negated(tokens, load_pack(lang))
+    assert [tokens.vocabulary[i] for i in tokens.ids[is_negated]] == expected
+
+
+def test_faces_and_emotion_hashtags_are_emoticons():
+    tokenizer, signals = Tokenizer("es"), [*FACES, "#triste", "#sad"]
+    assert tokenizer(signals).to_lists() == [[signal] for signal in signals]
+    assert set(tokenizer.kinds(signals)) == {Kind.EMOTICON}
+    assert tokenizer.kinds(["#madrid"]).tolist() == [Kind.HASHTAG]
+
+
+def test_a_dictionary_phrase_stays_whole():
+    tokens = Tokenizer("en", ["Over the moon", "can't wait"])(["OVER the moon! Can’t wait", "hover the moon"])
+    assert tokens.to_lists() == [["over the moon", "!", "can't wait"], ["hover", "the", "moon"]]
+
+
+@given(
+    st.sampled_from(SPACED),
+    st.lists(
+        st.text("aoxdтё é\u0301'#@:()<3_\n\x04\x05😂\u200d", max_size=14) | st.text(max_size=8), max_size=5
+    ),
+)
+def test_a_text_is_cut_the_same_alone_as_among_others(lang, texts):
+    tokenizer = Tokenizer(lang)
+    assert tokenizer(texts).to_lists() == [tokenizer([text]).to_lists()[0] for text in texts]
+
+
+@pytest.mark.parametrize("lang", SPACED)
+def test_every_listed_word_is_spelt_as_the_tokenizer_spells_it(lang):
+    pack = load_pack(lang)
+    words = sorted(pack.known_words | {f"#{word}" for word in pack.emotion_hashtags})
+    assert Tokenizer(lang)(words).to_lists() == [[word] for word in words]
+    assert set(pack.seeds) == set(pack.cues) == set(load_scheme(pack.emotions).names)
+
+
+@pytest.mark.parametrize("lang", SPACED)
+def test_the_crawl_asks_for_every_english_seed_hashtag(lang):
+    seeds = [seed for emotion in load_scheme("ucomp").emotions for seed in emotion.seeds]
+    assert len(load_scheme("ucomp")) == 20
+    assert len(seeds) == len(set(seeds))
+    assert set(seeds) <= set(search_terms(lang))
+    assert not set(FACES) & set(search_terms(lang))
