@@ -1,0 +1,139 @@
+"""The Chinese results in docs/methods.md.
+
+python benchmarks/quality.py [paper] [refined] [ablation] [small] [--home WORKSPACE]
+"""
+
+import argparse
+import tempfile
+from pathlib import Path
+from typing import Any, get_args
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from harness import DATA, POSTS, header, row
+
+from emolex_tasks import Lexicon
+from emolex_tasks.settings import Ingredient
+from emolex_tasks.stages import build, ingest
+from emolex_tasks.stages.compare import evaluate_lexicon
+from emolex_tasks.workspace import Workspace
+
+LABELLED, LEXICONS = DATA / "zh/labelled", DATA / "zh/lexicons"
+NLPCC_TRAIN, NLPCC_TEST = LABELLED / "nlpcc2014_train.parquet", LABELLED / "nlpcc2014_test.parquet"
+SMP_TRAIN, SMP_EVAL = LABELLED / "smp2020_usual_train.parquet", LABELLED / "smp2020_usual_eval.parquet"
+DUTIR, AUTHORS = LEXICONS / "dutir/情感词汇本体.csv", LEXICONS / "song2015/EmotionLexicon.txt"
+PAPER_NAMES = {
+    "pmi-seeds": "PMI_s",
+    "pmi-emoticons": "PMI_e",
+    "depechemood": "DM",
+    "mlrw-seeds": "Lex_s",
+    "mlrw-emoticons": "Lex_e",
+}
+
+
+def release(workspace: Workspace, **changes: Any) -> Lexicon:
+    started = build.start_build(workspace, "zh", {"starter": False, "test": NLPCC_TEST} | changes)
+    return Lexicon.load(build.run_build(started, lambda *_: None, force=True)["path"])
+
+
+def measured(workspace: Workspace, lexicon: Lexicon | Path, labels: Path = NLPCC_TEST) -> dict[str, Any]:
+    path = lexicon.folder if isinstance(lexicon, Lexicon) else lexicon
+    return evaluate_lexicon(workspace, str(path), labels, DUTIR)
+
+
+def f1(result: dict[str, Any]) -> str:
+    return "{:.3f} ({:.3f} to {:.3f})".format(result["macro_f1"], *result["macro_f1_interval"])
+
+
+def paper(workspace: Workspace) -> None:
+    manifest = release(workspace, method="mlrw", baselines=True, reference=DUTIR).manifest
+    results = {name: manifest["baselines"][method] for method, name in PAPER_NAMES.items()}
+    results["Lex_c"] = manifest["metrics"]
+    results["the authors' lexicon"], results["DUTIR"] = (
+        measured(workspace, path) for path in (AUTHORS, DUTIR)
+    )
+    by_words, by_sentences = ("precision", "recall", "f", "kl"), ("MaP", "MaR", "MaF", "AP", "macro_f1")
+    header("lexicon", "entries", "shared", "P", "R", "F", "KL", "MaP", "MaR", "MaF", "AP", "macro-F1")
+    for name, result in results.items():
+        words, sentences = result["reference"], result["sentences"]
+        figures = (f"{x:.3f}" for x in (*map(words.get, by_words), *map(sentences.get, by_sentences)))
+        row(name, f"{result['entries']:,}", f"{words['shared_words']:,}", *figures)
+    print(
+        f"\n{manifest['funnel']}, {len(manifest['walk']['changes'])} rounds, {sentences['sentences']:,} sentences"
+    )
+
+
+def refined(workspace: Workspace) -> None:
+    # Both test sets are kept out of every build that is measured on either.
+    both = workspace.home / "both-tests.parquet"
+    pq.write_table(
+        pa.concat_tables(pq.read_table(p, columns=["text", "label"]) for p in (NLPCC_TEST, SMP_EVAL)), both
+    )
+    lexicons = {
+        "DUTIR": DUTIR,
+        "the authors' lexicon": AUTHORS,
+        "posts alone": release(workspace, test=both),
+        "posts and DUTIR as `--prior`": release(workspace, test=both, prior=DUTIR),
+        "posts and NLPCC train": release(workspace, test=both, labels=[NLPCC_TRAIN]),
+        "the starter": Lexicon.load("zh"),
+    }
+    header("lexicon", "NLPCC test", "calibration error", "SMP eval, five classes", "precision against DUTIR")
+    for name, lexicon in lexicons.items():
+        nlpcc, smp = (measured(workspace, lexicon, labels) for labels in (NLPCC_TEST, SMP_EVAL))
+        sentences, words = nlpcc["sentences"], nlpcc["reference"]
+        agreement = "" if "DUTIR" in name else f"{words['precision']:.3f} on {words['shared_words']:,}"
+        row(
+            name,
+            f1(sentences),
+            f"{sentences['calibration_error']:.3f}",
+            f1(smp["sentences"]["with_emoticons"]),
+            agreement,
+        )
+    six = release(workspace, emotions="smp5", labels=[SMP_TRAIN], test=SMP_EVAL).manifest["metrics"][
+        "sentences"
+    ]
+    print(f"\nSMP eval, six classes with neutral, trained with SMP train: {f1(six['with_neutral'])}")
+
+
+def ablation(workspace: Workspace) -> None:
+    header("without", "posts alone", "with NLPCC train", "the same, on sentences with emoticons too")
+    for part in (None, *get_args(Ingredient)):
+        alone, taught = (
+            release(workspace, without=[part] if part else [], labels=labels).manifest["metrics"]["sentences"]
+            for labels in ([], [NLPCC_TRAIN])
+        )
+        figures = (alone["macro_f1"], taught["macro_f1"], taught["with_emoticons"]["macro_f1"])
+        row(part or "nothing", *(f"{figure:.3f}" for figure in figures))
+
+
+def small(workspace: Workspace) -> None:
+    everything = pa.concat_tables(pq.read_table(path, columns=["text", "created_at"]) for path in POSTS)
+    rows = np.random.default_rng(0).choice(len(everything), 10_000, replace=False)
+    pq.write_table(everything.take(rows), workspace.home / "sample.parquet")
+    corpora = {"10,000 random posts": workspace.home / "sample.parquet"}
+    corpora |= {name: DATA / f"zh/posts/{name}.parquet" for name in ("messi2024", "zombieblog")}
+    starter = Lexicon.load("zh")
+    header("corpus", "with the starter", "without it", "new entries", "for example")
+    row("the starter itself", f"{measured(workspace, starter)['sentences']['macro_f1']:.3f}", "", "", "")
+    for name, file in corpora.items():
+        with tempfile.TemporaryDirectory() as folder:
+            ingest.ingest_files(own := Workspace.at(folder), [file], None)
+            both = [release(own, starter=flag) for flag in (True, False)]
+            new = (
+                both[0].entries.drop(list(starter), errors="ignore").sort_values("strength", ascending=False)
+            )
+            figures = (f"{lexicon.manifest['metrics']['sentences']['macro_f1']:.3f}" for lexicon in both)
+            row(name, *figures, len(new), " ".join(new.index[:6]))
+
+
+if __name__ == "__main__":
+    tables = {table.__name__: table for table in (paper, refined, ablation, small)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tables", nargs="*", default=list(tables))
+    parser.add_argument("--home", help="a workspace to reuse between runs")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        ingest.ingest_files(shared := Workspace.at(arguments.home or scratch), POSTS, None)
+        for chosen in arguments.tables:
+            tables[chosen](shared)
