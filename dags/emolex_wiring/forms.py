@@ -19,7 +19,14 @@ def _day(title: str, description: str) -> Param:
 
 
 def _choice(title: str, description: str, choices: Any) -> Param:
-    return Param(None, type=["null", "string"], enum=[None, *choices], title=title, description=description)
+    return Param(
+        None,
+        type=["null", "string"],
+        enum=[None, *choices],
+        values_display={"null": "(empty)"},
+        title=title,
+        description=description,
+    )
 
 
 def _number(name: str) -> Param:

@@ -47,6 +47,7 @@ def up(
     if sample and not files and _is_empty(workspace):
         workspace, files = _sample_workspace(workspace), [SAMPLE]
         _say(f"No posts were given, so this uses a sample of model-written posts, in {workspace.home}")
+        _say("What is measured on the sample says nothing about a lexicon's quality.")
 
     with _until_stopped(is_failure=once), reserved(workspace.create(), port, tell) as airflow:
         if files:

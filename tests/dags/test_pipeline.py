@@ -30,6 +30,7 @@ SETTINGS = """
 languages = ["zh"]
 shards = 2
 [build]
+method = "mlrw"
 min_count = 2
 [airflow]
 python = "python.sh"
@@ -157,7 +158,7 @@ def test_bad_input_fails_at_once_with_the_cause(up, form, cause):
 def test_each_language_fails_is_skipped_or_is_gated_alone(up, home, mailbox):
     home.settings_file.write_text(f'{SETTINGS}[lexicons.es]\nlabels = ["<missing>.csv"]\n')
     current = Releases(home, "zh").current()
-    run = up.run(BUILD, languages=["es", "zh", "fr"], method="mlrw", tau=0.25)
+    run = up.run(BUILD, languages=["es", "zh", "fr"], min_count=50, tau=0.25)
     states = up.states(run)
     assert run["state"] == "failed"
     assert [states["aggregate", lang] for lang in ("es", "zh", "fr")] == ["failed", "success", "skipped"]
@@ -176,7 +177,7 @@ def test_a_release_waits_for_approval(up, home, mailbox):
     home.settings_file.write_text(f"{SETTINGS}approval = true\n")
     store = Releases(home, "zh")
     before = store.current()
-    run = up.api.trigger(BUILD, {"min_count": 3})
+    run = up.api.trigger(BUILD, {"tau": 0.21})
     wait_until(lambda: "awaiting_input" in up.states(run).values(), lambda: up.states(run))
     assert store.current() == before
     assert mailbox.about(f"release {store.versions()[-1]} current?")
