@@ -1,40 +1,72 @@
 """Spreading work over processes, since the segmenters hold the interpreter's lock."""
 
+import gc
+import multiprocessing
+import os
+import sys
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future, ProcessPoolExecutor
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
 
-# Each worker is one core's worth of work already.
-_ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+_function: Callable[..., Any]  # in a worker, what it runs
 
 
-def pool(workers: int) -> Any:
-    """loky's pool needs no `__main__` guard in the caller's script, and is kept for the next call."""
-    from loky import get_reusable_executor
-
-    return get_reusable_executor(max_workers=workers, env=_ONE_THREAD)
+def available_workers() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores, 8)
 
 
 def starmap(function: Callable[..., Result], jobs: Iterable[tuple], workers: int) -> Iterator[Result]:
     """Results in order, with only a few jobs in flight, so that `jobs` can be a long stream."""
-    if workers <= 1:
+    if workers <= 1 or multiprocessing.current_process().daemon:  # a daemon may have no children
         yield from (function(*job) for job in jobs)
         return
-    executor, running = pool(workers), deque[Any]()
-    for job in jobs:
-        running.append(executor.submit(function, *job))
-        if len(running) > 4 * workers:
-            yield running.popleft().result()
-    while running:
-        yield running.popleft().result()
+    with _pool(workers, function) as pool:
+        running = deque[Future]()
+        try:
+            for job in jobs:
+                running.append(pool.submit(_call, *job))
+                if len(running) > 3 * workers:
+                    yield running.popleft().result()
+            while running:
+                yield running.popleft().result()
+        finally:
+            for future in running:
+                future.cancel()
 
 
-def available_workers() -> int:
-    """The cores that this process may use; one inside a daemon process, which may not have children."""
-    from multiprocessing import current_process
+def _pool(workers: int, function: Callable[..., Any]) -> Executor:
+    """Neither kind needs a `__main__` guard in the caller's script. A fork also starts with everything loaded."""
+    if sys.platform == "linux":
+        return ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _start_worker, (function,))
+    import loky
 
-    from loky import cpu_count
+    return loky.ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(function,))
 
-    return 1 if current_process().daemon else min(cpu_count(), 8)
+
+def _start_worker(function: Callable[..., Any]) -> None:
+    global _function
+    _function = function
+    gc.freeze()
+    collect_seldom()
+    if parent := multiprocessing.parent_process():
+        threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
+
+
+def _exit_with(parent: multiprocessing.process.BaseProcess) -> None:
+    """A worker that outlived a killed parent would hold its locks for ever."""
+    parent.join()
+    os._exit(1)
+
+
+def _call(*job: Any) -> Any:
+    return _function(*job)
+
+
+def collect_seldom() -> None:
+    """We make millions of strings and few cycles, so frequent garbage collection only costs time."""
+    gc.set_threshold(200_000)

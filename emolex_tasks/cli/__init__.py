@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from emolex_tasks import parallel
 from emolex_tasks.cli import build, evaluate, export, hashtags, ingest, releases, score, up
 from emolex_tasks.errors import UserError, describe
 
@@ -29,6 +30,7 @@ app.command()(releases.rollback)
 
 
 def main() -> None:
+    parallel.collect_seldom()
     try:
         sys.exit(app(standalone_mode=False) or 0)
     except typer.TyperException as error:

@@ -35,8 +35,7 @@ def candidates(db: DuckDBPyConnection, tokens: Tokens, eligible: np.ndarray, min
 
 def vertex_counts(tokens: Tokens, vertices: list[str], most_per_post: int | None = None) -> sparse.csr_array:
     """(post, vertex) counts. Of a very long post, only the first `most_per_post` occurrences count."""
-    numbers = {vertex: i for i, vertex in enumerate(vertices)}
-    mapping = np.array([numbers.get(token, -1) for token in tokens.vocabulary], np.int32)
+    mapping = tokens.renumbering({vertex: i for i, vertex in enumerate(vertices)})
     kept = tokens.only(mapping >= 0)
     if most_per_post and kept.lengths.max(initial=0) > most_per_post:
         kept = kept.where(np.arange(len(kept.ids)) < (kept.offsets + most_per_post)[kept.rows])

@@ -11,7 +11,7 @@ from emolex_tasks import storage
 from emolex_tasks.settings import validated
 from emolex_tasks.workspace import Workspace
 
-SLICE_POSTS = 100_000
+SLICE_POSTS = 50_000
 
 
 class Slice(BaseModel, frozen=True):

@@ -1,5 +1,6 @@
 """A slice after segmenting: one row per piece of a post, kept so that no post is segmented twice."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -8,60 +9,71 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import feather
 
-from emolex_tasks.text import chinese
 from emolex_tasks.text.tokenizer import Tokenizer
-from emolex_tasks.text.tokens import Kind, Tokens
+from emolex_tasks.text.tokens import Kind, Tokens, Vocabulary
 
 
 @dataclass(frozen=True)
 class Pieces:
     tokens: Tokens
-    tags: dict[str, str]  # part of speech by word; empty for a language with no tagger
-    facts: pa.Table  # one row per piece: the `post` (its key), `time` and `is_repost` that it came with
+    facts: pa.Table  # a row per piece; for a slice, the key (`post`) and `time` of its post
 
     @classmethod
     def of(cls, posts: pa.Table, tokenizer: Tokenizer) -> Self:
         tokens, parents = tokenizer(posts["text"].to_pylist()).pieces()
-        words = (
-            []
-            if tokenizer.pack.spaced
-            else [tokens.vocabulary[i] for i in np.flatnonzero(tokens.kinds == Kind.WORD)]
-        )
-        facts = posts.select(["key", "time", "is_repost"]).rename_columns({"key": "post"}).take(parents)
-        return cls(tokens, dict(zip(words, chinese.tag_words(words), strict=True)), facts)
+        return cls(tokens, posts.select(["key", "time"]).rename_columns({"key": "post"}).take(parents))
 
     @classmethod
     def concatenate(cls, parts: list[Self]) -> Self:
-        tags = {word: tag for part in parts for word, tag in part.tags.items()}
-        facts = pa.concat_tables(part.facts for part in parts)
-        return cls(Tokens.concatenate([part.tokens for part in parts]), tags, facts)
-
-    def take(self, rows: np.ndarray) -> Self:
-        return type(self)(self.tokens.take(rows), self.tags, self.facts.take(rows))
+        return cls(
+            Tokens.concatenate([part.tokens for part in parts]), pa.concat_tables(p.facts for p in parts)
+        )
 
     def save(self, folder: Path, name: str = "pieces") -> None:
-        words = self.tokens.vocabulary
-        vocabulary = {
-            "token": pa.array(words, pa.string()),
-            "kind": self.tokens.kinds,
-            "pos": pa.array(map(self.tags.get, words), pa.string()),
-        }
-        feather.write_feather(pa.table(vocabulary), folder / f"{name}-vocabulary.arrow")
-        feather.write_feather(
-            self.facts.append_column("tokens", as_lists(self.tokens)), folder / f"{name}.arrow"
+        vocabulary = pa.table(
+            {"token": pa.array(self.tokens.vocabulary, pa.string()), "kind": self.tokens.kinds}
         )
+        feather.write_feather(vocabulary, folder / f"{name}-vocabulary.arrow")
+        pieces = self.facts.append_column("tokens", as_lists(self.tokens))
+        feather.write_feather(pieces, folder / f"{name}.arrow", chunksize=max(len(pieces), 1))
 
     @classmethod
     def load(cls, folder: Path, name: str = "pieces") -> Self:
-        vocabulary = feather.read_table(folder / f"{name}-vocabulary.arrow", memory_map=False)
-        pieces = feather.read_table(folder / f"{name}.arrow", memory_map=False)
-        words, lists = vocabulary["token"].to_pylist(), pieces["tokens"].combine_chunks()
+        vocabulary, pieces = _read(folder / f"{name}-vocabulary.arrow"), _read(folder / f"{name}.arrow")
         tokens = Tokens(
-            words, vocabulary["kind"].to_numpy(), lists.values.to_numpy(), lists.offsets.to_numpy()
+            vocabulary["token"].to_pylist(), vocabulary["kind"].to_numpy(), *_ids_and_offsets(pieces)
         )
-        tags = {word: tag for word, tag in zip(words, vocabulary["pos"].to_pylist(), strict=True) if tag}
-        return cls(tokens, tags, pieces.drop_columns("tokens"))
+        return cls(tokens, pieces.drop_columns("tokens"))
+
+
+def read_together(folders: Sequence[Path], more_words: list[str]) -> Iterator[Tokens]:
+    """Each slice's tokens in turn, over one vocabulary that also has `more_words`."""
+    own = [_read(folder / "pieces-vocabulary.arrow") for folder in folders]
+    chunks = [table["token"].combine_chunks() for table in own] + [pa.array(more_words, pa.string())]
+    encoded = pa.chunked_array(chunks).dictionary_encode()
+    vocabulary = Vocabulary(encoded.chunk(0).dictionary.to_pylist())
+    numbers = np.concatenate([chunk.indices.to_numpy() for chunk in encoded.chunks])
+    mappings = np.split(numbers, np.cumsum([len(table) for table in own]))
+    # A spelling that one slice met only as a raw token is of no kind there, so the lowest kind counts.
+    kinds = np.full(len(vocabulary), Kind.OTHER, np.int8)
+    for table, mapping in zip(own, mappings, strict=False):
+        kinds[mapping] = np.minimum(kinds[mapping], table["kind"].to_numpy())
+    kinds[mappings[-1]] = Kind.WORD
+    del own, chunks, encoded
+    for folder, mapping in zip(folders, mappings, strict=False):
+        ids, offsets = _ids_and_offsets(_read(folder / "pieces.arrow"))
+        yield Tokens(vocabulary, kinds, mapping.take(ids), offsets)
 
 
 def as_lists(tokens: Tokens) -> pa.Array:
     return pa.LargeListArray.from_arrays(tokens.offsets, tokens.ids)
+
+
+def _read(path: Path) -> pa.Table:
+    return feather.read_table(path, memory_map=False)
+
+
+def _ids_and_offsets(pieces: pa.Table) -> tuple[np.ndarray, np.ndarray]:
+    column = pieces["tokens"]
+    lists = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+    return lists.values.to_numpy(), lists.offsets.to_numpy()

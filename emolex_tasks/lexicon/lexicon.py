@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 STARTERS = resources.DATA / "starters"
-BATCH = 20_000
-BATCHES_WORTH_PROCESSES = 4  # fewer are done before a process has started
+BATCH = 25_000
+BATCHES_WORTH_PROCESSES = 2
 
 
 class Lexicon:
@@ -128,9 +128,8 @@ class Lexicon:
         first = list(islice(rest, BATCHES_WORTH_PROCESSES))
         if len(first) < BATCHES_WORTH_PROCESSES or (workers := parallel.available_workers()) == 1:
             return map(self.scorer.score, chain(first, rest))
-        stamp = (self.folder / "weights.parquet").stat().st_mtime_ns
-        jobs = ((self.folder, stamp, texts) for texts in chain(first, rest))
-        return parallel.starmap(_score_in_worker, jobs, workers)
+        self.scorer.score(["ready"])  # so that each worker does not build the tables again
+        return parallel.starmap(self.scorer.score, zip(chain(first, rest)), workers)
 
     def explain(self, text: str) -> "pd.DataFrame":
         """What each term adds to each emotion. The columns' sums are the text's scores before scaling to 1."""
@@ -144,12 +143,3 @@ class Lexicon:
     def contributions(self, text: str) -> tuple[list[str], np.ndarray]:
         """`explain` as a list of terms and an array."""
         return self.scorer.contributions(text)
-
-
-@lru_cache(maxsize=2)
-def _worker_scorer(folder: Path, stamp: int) -> Scorer:
-    return Scorer.load(folder)
-
-
-def _score_in_worker(folder: Path, stamp: int, texts: Sequence[str]) -> Scores:
-    return _worker_scorer(folder, stamp).score(texts)

@@ -1,7 +1,7 @@
 """One table of term weights, and the look-up and sum that scores text with it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, Self
@@ -19,7 +19,7 @@ from emolex_tasks.text import terms as term_forms
 from emolex_tasks.text.merges import Merge, Merger
 from emolex_tasks.text.pairs import PairFinder
 from emolex_tasks.text.tokenizer import Tokenizer
-from emolex_tasks.text.tokens import Kind, Tokens
+from emolex_tasks.text.tokens import Kind, Tokens, look_up
 
 FORMAT_VERSION = 1
 BIAS = "(bias)"
@@ -72,6 +72,10 @@ class Scorer:
         return cls(
             tokenizer.pack.lang, scheme, "vote", terms, weights, bias, dictionary, merges, tokenizer.engine
         )
+
+    def __getstate__(self) -> dict[str, object]:
+        """For a worker process: without the caches, which it makes again."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @cached_property
     def tokenizer(self) -> Tokenizer:
@@ -136,11 +140,12 @@ class Scorer:
 
     def vectors(self, terms: Sequence[str]) -> np.ndarray:
         """Each term's row of the table; for a word that it lacks, the sum of its parts' rows."""
-        rows = np.array([self.numbers.get(term, -1) for term in terms], np.int64)
-        vectors = np.zeros((len(terms), len(self.bias)), np.float32)
-        vectors[rows >= 0] = self.weights[rows[rows >= 0]]
-        unseen = np.flatnonzero(rows < 0)
-        if self.rule == "softmax" and len(unseen) and self.terms:
+        rows = look_up(terms, self.numbers)
+        if not self.terms:
+            return np.zeros((len(terms), len(self.bias)), np.float32)
+        vectors, unseen = self.weights.take(rows, axis=0), np.flatnonzero(rows < 0)
+        vectors[unseen] = 0
+        if self.rule == "softmax" and len(unseen):
             parts = term_forms.part_matrix(
                 [terms[i] for i in unseen.tolist()], self.tokenizer.pack, self.numbers
             )

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import optimize, sparse
+from scipy import sparse
 
 _CURVATURE = 0.12  # about p(1 - p); it only scales the search, so that a few dozen steps suffice
 
@@ -56,6 +56,8 @@ def loss_and_gradient(
 
 def fit(problem: Problem, steps: int) -> tuple[np.ndarray, np.ndarray]:
     """W and B, by L-BFGS from zero."""
+    from scipy import optimize  # slow to import, and the papers' methods never need it
+
     classes, features = problem.targets.shape[1], problem.features.shape[1]
     exposure = problem.features.power(2).T @ (problem.texts.power(2).T @ problem.importance)
     scale = (_CURVATURE * exposure + problem.feature_penalty)[:, None] ** -0.5

@@ -15,12 +15,18 @@ DAILY_ALLOWANCE, DAILY_EXCESS = 3, 5
 
 def copies(shingles: np.ndarray, rows: np.ndarray, posts: int) -> np.ndarray:
     """About how many variants of each post there are, from how often its runs of words recur."""
-    _, which, counts = np.unique(shingles, return_inverse=True, return_counts=True)
-    recurrences = counts[which]
-    is_copied = recurrences > FREE_COPIES
-    total, copied = np.bincount(rows, minlength=posts), np.bincount(rows[is_copied], minlength=posts)
+    # With the row in its low bits, one plain sort brings each run's posts together.
+    row_bits = np.uint64(max(posts - 1, 1).bit_length())
+    entries = shingles << row_bits | rows.astype(np.uint64)
+    entries.sort()
+    runs = entries >> row_bits
+    counts = np.diff(np.flatnonzero(runs[1:] != runs[:-1]), prepend=-1, append=len(runs) - 1)
+    is_copied = np.repeat(counts > FREE_COPIES, counts)
+    copied_rows = (entries[is_copied] ^ runs[is_copied] << row_bits).astype(np.int64)
+    counts = counts[counts > FREE_COPIES]
+    total, copied = np.bincount(rows, minlength=posts), np.bincount(copied_rows, minlength=posts)
     typical = np.exp(
-        np.bincount(rows[is_copied], np.log(recurrences[is_copied]), posts) * safe_reciprocal(copied)
+        np.bincount(copied_rows, np.repeat(np.log(counts), counts), posts) * safe_reciprocal(copied)
     )
     return np.where((copied >= FEWEST_SHINGLES) & (copied >= COPIED_SHARE * total), typical, 1)
 

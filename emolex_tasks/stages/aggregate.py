@@ -1,11 +1,14 @@
 """The stages that count: `aggregate` picks the posts and the candidate words, `count_pairs` counts word pairs."""
 
+import json
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
+from duckdb import DuckDBPyConnection
 from scipy import sparse
 
 from emolex_tasks import storage
@@ -18,13 +21,14 @@ from emolex_tasks.stages.hashtags import count_hashtags
 from emolex_tasks.stages.inputs import Build, as_matrix
 from emolex_tasks.stages.names import name_tags
 from emolex_tasks.stages.segment import shards_for
-from emolex_tasks.stages.selection import Selection, select
+from emolex_tasks.stages.selection import select
 from emolex_tasks.stages.steps import Summary, run_step
-from emolex_tasks.text import slang
+from emolex_tasks.text import chinese, slang
 from emolex_tasks.text.candidates import eligible, tags_after_merging
 from emolex_tasks.text.merges import Merge, Merger
+from emolex_tasks.text.tokens import Kind, Tokens
 
-SLANG_POSTS = 400_000  # enough to find what is common; more would only cost time
+SLANG_POSTS = 300_000  # enough to find what is common; more would only cost time
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,7 @@ class Aggregate:
     folder: Path
     posts: int  # in the graph
     words: list[str]
-    tags: list[str]
+    tags: dict[str, str]
     emoticons: list[str]
     seeds: list[str]
     merges: list[Merge]
@@ -62,75 +66,84 @@ def aggregate(build: Build) -> Summary:
 def _aggregate(build: Build, folder: Path) -> Summary:
     known = slang.merges_for(sorted(build.cues), build.tokenizer)
     with connect(build.workspace) as db:
-        selection, held_out = select(build, db, Merger(known))
-        raw = selection.pieces.tokens
+        selection = select(build, db, Merger(known))
+        raw, facts = selection.used.tokens, selection.used.facts
         if not len(raw):
             housekeeping.finish(build)
-            raise TooFewPosts(_why_nothing(build, selection))
-        measured = held_out or raw.take(np.arange(min(len(raw), 5000))).compact()
-        Pieces(measured, {}, pa.table({"row": np.arange(len(measured))})).save(folder, "measured")
+            raise TooFewPosts(_why_nothing(build, selection.dropped))
+        measured = selection.held_out or raw.take(np.arange(min(len(raw), 5000))).compact()
+        Pieces(measured, pa.table({"row": np.arange(len(measured))})).save(folder, "measured")
 
-        merges = _merges(build, selection, known)
+        merges = _merges(build, raw, known)
         tokens = Merger(merges)(raw).compact()
-        signals_seen = tokens.vocabulary
-        tags = tags_after_merging(selection.pieces.tags, merges, build.pack)
-        tags |= name_tags(build, db, tokens.vocabulary)
+        tags = _tags(build, db, tokens, merges)
+        signals = build.emoticon_counts | build.cues
+        reach = as_matrix(signals, [name for name in signals if name in tokens.numbers], len(build.scheme))
         if build.is_refined:
-            Pieces(tokens, tags, selection.pieces.facts).save(folder, "used")
+            Pieces(tokens, facts.select(["day"])).save(folder, "used")
             # The walk is the paper's, so it sees only the posts that the paper would keep.
-            is_plain = ~(selection.column("has_negation") | selection.column("has_adversative"))
+            is_plain = ~(facts["has_negation"].to_numpy() | facts["has_adversative"].to_numpy())
             has_signal = tokens.rows_with(tokens.among({*build.seeds, *build.kept_emoticons}))
             tokens = tokens.take(np.flatnonzero(is_plain & has_signal))
+        graph = _count_graph(build, db, tokens, tags, folder)
+    (folder / "graph.json").write_text(json.dumps(graph | {"merges": merges, "tags": tags}), "utf-8")
 
-        is_eligible = eligible(tokens, tags, build.pack, build.listed_words) & ~tokens.among(set(build.seeds))
-        words = [
-            tokens.vocabulary[i] for i in counts.candidates(db, tokens, is_eligible, build.settings.min_count)
-        ]
-        emoticons, seeds = build.kept_emoticons, sorted(build.seeds)
-        vertices = counts.Vertices(
-            counts.vertex_counts(tokens, words, counts.MOST_WORDS_PER_POST),
-            counts.vertex_counts(tokens, emoticons + seeds),
-        )
-        word_signals = counts.word_signal_counts(db, vertices)
-
-    for name, matrix in {**vars(vertices), "word_signals": word_signals}.items():
-        sparse.save_npz(folder / f"{name}.npz", matrix, compressed=False)
-    graph = {"posts": len(tokens), "words": words, "emoticons": emoticons, "seeds": seeds, "merges": merges}
-    storage.write_json(
-        folder / "graph.json", graph | {"tags": [tags.get(word, "") for word in words + seeds]}
-    )
-
-    reach = as_matrix(build.emoticon_counts | build.cues, signals_seen, len(build.scheme)).sum(axis=0)
-    dropped = dict(+selection.dropped)
+    dropped = selection.dropped
     pieces = len(raw) + sum(dropped.values())
     return {
         "funnel": {"posts": build.plan.posts, "pieces": pieces, "dropped": dropped, "used": len(raw)},
-        "candidates": len(words),
-        "unreached": [name for name, total in zip(build.scheme.names, reach, strict=True) if not total],
-        "is_held_out": held_out is not None,
+        "unreached": list(compress(build.scheme.names, reach.sum(axis=0) == 0)),
+        "is_held_out": selection.held_out is not None,
         "lines": [
             f"In: {build.plan.posts:,} {build.plan.lang} posts, in {pieces:,} pieces.",
-            *([f"Dropped: {', '.join(f'{n:,} {why}' for why, n in dropped.items())}."] if dropped else []),
-            f"Out: {len(raw):,} pieces, {len(words):,} candidate words, {word_signals.nnz:,} word-signal pairs.",
+            *([f"Dropped: {_reasons(dropped)}."] if dropped else []),
+            f"Out: {len(raw):,} pieces, and {len(graph['words']):,} candidate words for the walk.",
         ],
     }
 
 
-def _merges(build: Build, selection: Selection, known: list[Merge]) -> list[Merge]:
+def _merges(build: Build, tokens: Tokens, known: list[Merge]) -> list[Merge]:
     merges = {*known, *(build.starter.scorer.merges if build.starter else ())}
     if build.uses("slang") and not build.pack.spaced:
-        tokens = selection.pieces.tokens
         sample = Merger(sorted(merges))(tokens.take(np.arange(min(len(tokens), SLANG_POSTS))))
-        merges.update(
-            slang.discover(sample, build.pack, protected=frozenset(build.cues) | build.tokenizer.dictionary)
-        )
+        merges.update(slang.discover(sample, build.pack, frozenset(build.cues) | build.tokenizer.dictionary))
     return sorted(merges)
 
 
-def _why_nothing(build: Build, selection: Selection) -> str:
-    reasons = ", ".join(f"{n:,} {why.replace('_', ' ')}" for why, n in (+selection.dropped).items())
+def _tags(build: Build, db: DuckDBPyConnection, tokens: Tokens, merges: list[Merge]) -> dict[str, str]:
+    """Parts of speech, for the words that can become entries. A tag belongs to the word, so each is tagged once."""
+    is_common = np.bincount(tokens.ids, minlength=len(tokens.vocabulary)) >= build.settings.min_count
+    words = {*compress(tokens.vocabulary, is_common & (tokens.kinds == Kind.WORD)), *build.cues}
+    if build.pack.spaced:
+        return name_tags(build, db, sorted(words))
+    cut = sorted(words.union(*merges).difference(Merger(merges).words))
+    return tags_after_merging(dict(zip(cut, chinese.tag_words(cut), strict=True)), merges, build.pack)
+
+
+def _count_graph(
+    build: Build, db: DuckDBPyConnection, tokens: Tokens, tags: dict[str, str], folder: Path
+) -> dict[str, Any]:
+    is_eligible = eligible(tokens, tags, build.pack, build.listed_words) & ~tokens.among(set(build.seeds))
+    words = [
+        tokens.vocabulary[i] for i in counts.candidates(db, tokens, is_eligible, build.settings.min_count)
+    ]
+    emoticons, seeds = build.kept_emoticons, sorted(build.seeds)
+    vertices = counts.Vertices(
+        counts.vertex_counts(tokens, words, counts.MOST_WORDS_PER_POST),
+        counts.vertex_counts(tokens, emoticons + seeds),
+    )
+    for name, matrix in {**vars(vertices), "word_signals": counts.word_signal_counts(db, vertices)}.items():
+        sparse.save_npz(folder / f"{name}.npz", matrix, compressed=False)
+    return {"posts": len(tokens), "words": words, "emoticons": emoticons, "seeds": seeds}
+
+
+def _reasons(dropped: dict[str, int]) -> str:
+    return ", ".join(f"{count:,} {reason.replace('_', ' ')}" for reason, count in dropped.items())
+
+
+def _why_nothing(build: Build, dropped: dict[str, int]) -> str:
     what = f"no {build.plan.lang} post is left for {build.settings.method}"
-    return f"{what} ({reasons}); add posts with emoticons or seed words"
+    return f"{what} ({_reasons(dropped)}); add posts with emoticons or seed words"
 
 
 def pair_shards(build: Build) -> int:

@@ -20,8 +20,6 @@ SAMPLED_POSTS = 200_000
 
 def name_tags(build: Build, db: DuckDBPyConnection, words: Iterable[str]) -> dict[str, str]:
     """A name has a capital in the dictionary, or in most of the posts that have it in mid-sentence."""
-    if not build.pack.spaced:
-        return {}
     found = query(db, "capitalised_words", {"posts": _sample(build)})["word"].to_pylist()
     capitalised = set(build.tokenizer.terms(found))
     return {

@@ -83,8 +83,10 @@ def _refined(build: Build, walked: Draft, folder: Path) -> Draft:
     scorer = replace(
         walked.scorer, rule="softmax", terms=[names[i] for i in order], weights=weights, bias=bias
     )
-    entries = refined_entries(build, views, pieces.tags, scorer, starter)
+    entries = refined_entries(build, views, counts.tags, scorer, starter)
     if build.settings.by_pos:
         _, decided = build.overrides.applied(scorer, entries)
-        write_table_file([entries_by_pos(build, views, pieces, decided)], folder / "lexicon_by_pos.csv")
+        write_table_file(
+            [entries_by_pos(build, views, pieces.tokens, counts.tags, decided)], folder / "lexicon_by_pos.csv"
+        )
     return Draft(scorer, entries)

@@ -6,7 +6,6 @@ import numpy as np
 import pyarrow as pa
 
 from emolex_tasks.corpus.counts import posts_holding
-from emolex_tasks.corpus.segmented import Pieces
 from emolex_tasks.lexicon.entries import HALF_TRUST_POSTS, distributions_of, entry_table
 from emolex_tasks.lexicon.prior import Starter
 from emolex_tasks.lexicon.scorer import Scorer
@@ -57,12 +56,14 @@ def refined_entries(
     )
 
 
-def entries_by_pos(build: Build, views: Views, pieces: Pieces, entries: pa.Table) -> pa.Table:
+def entries_by_pos(
+    build: Build, views: Views, tokens: Tokens, tags: dict[str, str], entries: pa.Table
+) -> pa.Table:
     """A row per word and part of speech: the word's distribution, moved by the posts that use it so."""
-    words, tokens = entries["term"].to_pylist(), pieces.tokens
-    names, used_as = usages(tokens, pieces.tags, build.pack)
+    words = entries["term"].to_pylist()
+    names, used_as = usages(tokens, tags, build.pack)
     rows = dict(zip(words, range(len(words)), strict=True))
-    entry_of = np.array([rows.get(token, -1) for token in tokens.vocabulary], np.int32)[tokens.ids]
+    entry_of = tokens.renumbering(rows)[tokens.ids]
     uses = Tokens(
         [""] * len(words) * len(names), tokens.kinds, entry_of * len(names) + used_as, tokens.offsets
     )

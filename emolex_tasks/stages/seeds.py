@@ -31,16 +31,12 @@ def propose_seeds(
             f"the corpus has no {lang} posts to count words in; add some with `emolex ingest FILE`"
         )
     words, strengths = build.reference.words, build.reference.strengths
-    build.segmentation.prepare(build.plan.slices)
-    posts = sum(
-        posts_holding(vertex_counts(build.segmentation.pieces(part).tokens, words))
-        for part in build.plan.slices
-    )
+    slices = build.segmentation.tokens(build.plan.slices, [])
+    counts = np.sum([posts_holding(vertex_counts(tokens, words)) for tokens in slices], axis=0)
     intensity, major = strengths.max(axis=1), strengths.argmax(axis=1)
     # A word with several senses adds up past the scale's top, so a quantile stands for the top.
     least = STRONG * np.quantile(intensity, 0.95, method="lower") if min_intensity is None else min_intensity
-    ranked = [i for i in np.argsort(-np.asarray(posts), kind="stable") if intensity[i] >= least - 1e-9]
-    counts = np.asarray(posts)
+    ranked = [i for i in np.argsort(-counts, kind="stable") if intensity[i] >= least - 1e-9]
     rows = [
         i
         for emotion in range(len(build.scheme))

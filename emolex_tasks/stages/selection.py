@@ -21,43 +21,47 @@ FEWEST_POSTS_TO_HOLD_OUT = 5000
 UNSIGNALLED_POSTS = 100_000  # how many posts with no signal the starter lexicon labels
 
 
-@dataclass
+@dataclass(frozen=True)
 class Selection:
-    """Its pieces are in the order of their keys, so nothing depends on the order of files or slices."""
+    """Pieces come in the order of their keys, so nothing depends on the order of files or slices."""
 
-    pieces: Pieces
-    dropped: Counter[str]
-
-    def drop(self, reason: str, rows: np.ndarray) -> None:
-        self.dropped[reason] += int(rows.sum())
-        if rows.any():
-            self.pieces = self.pieces.take(np.flatnonzero(~rows))
-
-    def column(self, name: str) -> np.ndarray:
-        return self.pieces.facts[name].to_numpy()
+    used: Pieces
+    held_out: Tokens | None  # to measure on, if there is no labelled test and there are posts to spare
+    dropped: dict[str, int]
 
 
-def select(build: Build, db: DuckDBPyConnection, merger: Merger) -> tuple[Selection, Tokens | None]:
-    """The pieces to learn from; and those held out to measure on, if there is no labelled test."""
+def select(build: Build, db: DuckDBPyConnection, merger: Merger) -> Selection:
     distinct, dropped = _distinct(build, db)
     if build.is_refined and len(distinct) > build.settings.max_posts:
         dropped["beyond_max_posts"] = len(distinct) - build.settings.max_posts
         distinct = distinct[: build.settings.max_posts]
-    selection = _with_signals(build, distinct, merger, dropped)
+    tokens, numbers, has_signal = _with_signals(build, distinct["place"].to_numpy(), merger)
+    dropped["no_signal"] = len(distinct) - len(tokens)
+    facts = distinct.take(numbers)
+    keys, is_left = facts["key"].to_numpy(), np.ones(len(tokens), bool)
+
+    def drop(reason: str, rows: np.ndarray) -> np.ndarray:
+        rows = np.flatnonzero(rows & is_left)
+        is_left[rows], dropped[reason] = False, len(rows)
+        return rows
+
+    def in_order(rows: np.ndarray) -> np.ndarray:
+        return rows[np.argsort(numbers[rows])]
+
     if not build.is_refined:
-        selection.drop("negation", selection.column("has_negation"))
-        selection.drop("adversative", selection.column("has_adversative"))
+        drop("negation", facts["has_negation"].to_numpy())
+        drop("adversative", facts["has_adversative"].to_numpy())
     elif build.uses("spam-filter"):
-        selection.drop("near_duplicate", _is_surplus_variant(selection))
+        drop("near_duplicate", _is_surplus_variant(tokens, keys))
+    held_out = None
     if build.test:
-        selection.drop("test_sentence", build.quarantine(selection.pieces.tokens))
-        return selection, None
-    if selection.column("has_signal").sum() < FEWEST_POSTS_TO_HOLD_OUT:
-        return selection, None
-    is_held = (selection.column("key") % HELD_OUT_POSTS == 0) & selection.column("has_signal")
-    held = selection.pieces.tokens.take(np.flatnonzero(is_held)).compact()
-    selection.drop("held_out", is_held)
-    return selection, held
+        drop("test_sentence", build.quarantine(tokens))
+    elif (has_signal & is_left).sum() >= FEWEST_POSTS_TO_HOLD_OUT:
+        held_out = tokens.take(
+            in_order(drop("held_out", (keys % HELD_OUT_POSTS == 0) & has_signal))
+        ).compact()
+    rows = in_order(np.flatnonzero(is_left))
+    return Selection(Pieces(tokens.take(rows), facts.take(rows)), held_out, dict(+dropped))
 
 
 def _distinct(build: Build, db: DuckDBPyConnection) -> tuple[pa.Table, Counter[str]]:
@@ -76,35 +80,27 @@ def _distinct(build: Build, db: DuckDBPyConnection) -> tuple[pa.Table, Counter[s
     )
 
 
-def _with_signals(build: Build, distinct: pa.Table, merger: Merger, dropped: Counter[str]) -> Selection:
-    """Read a slice at a time, so that only the pieces that are kept are in memory together."""
+def _with_signals(build: Build, places: np.ndarray, merger: Merger) -> tuple[Tokens, np.ndarray, np.ndarray]:
+    """The pieces worth keeping, their numbers among `places`, and which of them have a signal.
+
+    A slice is read at a time, so that only the kept pieces are in memory together.
+    """
     signals = {*build.cues, *build.kept_emoticons}
-    places = distinct["place"].to_numpy()
     by_place = np.argsort(places)
     starts = np.searchsorted(places[by_place], np.arange(len(build.plan.slices) + 1) << 32)
-    parts, numbers = [], []
-    for number, part in enumerate(build.plan.slices):
+    parts, numbers, signalled = [], [], []
+    for number, tokens in enumerate(build.segmentation.tokens(build.plan.slices, merger.words)):
         mine = by_place[starts[number] : starts[number + 1]]
-        pieces, rows = build.segmentation.pieces(part), places[mine] & 0xFFFFFFFF
-        tokens = merger(pieces.tokens)
+        rows = places[mine] & 0xFFFFFFFF
         is_signal = tokens.among(signals) | (build.is_refined & (tokens.kinds == Kind.EMOTICON))
-        has_signal = tokens.rows_with(is_signal)[rows]
+        has_signal = merger(tokens).rows_with(is_signal)[rows]
         kept = has_signal | (mine < UNSIGNALLED_POSTS if build.starter else False)
-        taken = pieces.take(rows[kept])
-        facts = taken.facts.append_column("has_signal", pa.array(has_signal[kept]))
-        parts.append(Pieces(taken.tokens, taken.tags, facts))
+        parts.append(tokens.take(rows[kept]))
         numbers.append(mine[kept])
-    order = np.argsort(kept_numbers := np.concatenate(numbers))
-    pieces = Pieces.concatenate(parts).take(order)
-    facts = distinct.drop_columns("place").take(kept_numbers[order])
-    for name in ("post", "has_signal"):
-        facts = facts.append_column(name, pieces.facts[name])
-    dropped["no_signal"] = len(distinct) - len(facts)
-    return Selection(Pieces(pieces.tokens, pieces.tags, facts), dropped)
+        signalled.append(has_signal[kept])
+    return Tokens.concatenate(parts), np.concatenate(numbers), np.concatenate(signalled)
 
 
-def _is_surplus_variant(selection: Selection) -> np.ndarray:
-    tokens = selection.pieces.tokens
+def _is_surplus_variant(tokens: Tokens, keys: np.ndarray) -> np.ndarray:
     shingles, rows = hashing.shingle_keys(tokens.only(tokens.kinds == Kind.WORD), spam.SHINGLE_WORDS)
-    draws = hashing.scramble(selection.column("key")) / 2.0**64
-    return ~spam.survives(spam.copies(shingles, rows, len(tokens)), draws)
+    return ~spam.survives(spam.copies(shingles, rows, len(tokens)), hashing.scramble(keys) / 2.0**64)

@@ -97,7 +97,7 @@ class PaperMethods:
             np.append(distributions[: len(counts.words)].max(axis=1, initial=0) > tau, is_word)
         )
         vertices = counts.words + counts.seeds
-        words, tags = [vertices[i] for i in kept], [counts.tags[i] for i in kept]
+        words, tags = [vertices[i] for i in kept], [counts.tags.get(vertices[i], "") for i in kept]
         posts = np.append(self.word_posts, self.signal_posts[self.seeds])[kept]
         scorer = Scorer.voting(build.tokenizer, build.scheme, words, distributions[kept], counts.merges)
         return Draft(scorer, entry_table(build.scheme, words, distributions[kept], posts, tags))

@@ -16,18 +16,19 @@ SLANG_TAG = "l"
 def eligible(tokens: Tokens, tags: dict[str, str], pack: Pack, listed: frozenset[str]) -> np.ndarray:
     """Per vocabulary entry: a word that is no stop word, and has a content tag or is in a word list."""
     if pack.spaced:
-        is_content = [
-            len(word) > 2 and word.isalpha() and tags.get(word) not in NAME_TAGS for word in tokens.vocabulary
-        ]
+        names = {word for word, tag in tags.items() if tag in NAME_TAGS}
+        is_content = tokens.among(
+            {word for word in tokens.vocabulary if len(word) > 2 and word.isalpha()} - names
+        )
     else:
         admitted = {
             tag
             for tag in set(tags.values())
             if tag.startswith(CONTENT_TAGS) and not tag.startswith(NAME_TAGS)
         }
-        is_content = [tags.get(word) in admitted for word in tokens.vocabulary]
+        is_content = tokens.among({word for word, tag in tags.items() if tag in admitted})
     is_function = tokens.among(pack.stop_words | pack.negators | pack.adversatives)
-    return (tokens.kinds == Kind.WORD) & ~is_function & (np.array(is_content, bool) | tokens.among(listed))
+    return (tokens.kinds == Kind.WORD) & ~is_function & (is_content | tokens.among(listed))
 
 
 def coinages(tags: dict[str, str], pack: Pack) -> set[str]:

@@ -11,15 +11,15 @@ def negated(tokens: Tokens, pack: Pack) -> np.ndarray:
     is_negator = tokens.among(pack.negators)
     passes = (tokens.kinds == Kind.WORD) & ~is_negator & ~tokens.among(pack.adversatives)
     # A sentinel past the end lets the last row stop like any other.
-    reachable = np.append(passes[tokens.ids], False)
+    reachable = np.append(passes.take(tokens.ids), False)
     reachable[tokens.offsets] = False
     result = np.zeros(len(tokens.ids), bool)
-    front = np.flatnonzero(is_negator[tokens.ids])
+    front = tokens.positions_of(is_negator)
     for _ in range(pack.negation_scope):
         front = front[reachable[front + 1]] + 1
         result[front] = True
     if pack.trailing_scope:
-        reachable = np.append(passes[tokens.ids], False)
+        reachable = np.append(passes.take(tokens.ids), False)
         reachable[tokens.offsets - 1] = False
         back = np.flatnonzero(tokens.among(pack.trailing_negators)[tokens.ids])
         for _ in range(pack.trailing_scope):
@@ -33,15 +33,15 @@ def aside(tokens: Tokens, pack: Pack) -> np.ndarray:
     edges = np.zeros(len(tokens.ids) + 1, np.int8)
     starts, ends = tokens.offsets[:-1], tokens.offsets[1:]
 
-    chains = np.flatnonzero(tokens.among({CHAIN})[tokens.ids])
-    chains = chains[chains > starts[tokens.rows[chains]]]
+    chains = tokens.positions_of(tokens.among({CHAIN}))
+    chains = chains[chains > starts[tokens.rows_at(chains)]]
     quoted_from = ends.copy()
-    np.minimum.at(quoted_from, tokens.rows[chains], chains)
+    np.minimum.at(quoted_from, tokens.rows_at(chains), chains)
 
-    turns = np.flatnonzero(tokens.among(pack.adversatives)[tokens.ids])
-    turns = turns[turns < quoted_from[tokens.rows[turns]]]
+    turns = tokens.positions_of(tokens.among(pack.adversatives))
+    turns = turns[turns < quoted_from[tokens.rows_at(turns)]]
     main_from = starts.copy()
-    np.maximum.at(main_from, tokens.rows[turns], turns)
+    np.maximum.at(main_from, tokens.rows_at(turns), turns)
 
     has_main = main_from < quoted_from
     edges[main_from[has_main]] += 1

@@ -1,8 +1,7 @@
 """Stable 64-bit keys for runs of tokens. They depend on the spelling alone, never on ids."""
 
-from hashlib import blake2b
-
 import numpy as np
+from xxhash import xxh3_64_intdigest
 
 from emolex_tasks.text.tokens import Tokens
 
@@ -10,13 +9,16 @@ _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
 def token_keys(tokens: Tokens) -> np.ndarray:
-    digests = b"".join([blake2b(token.encode(), digest_size=8).digest() for token in tokens.vocabulary])
-    return np.frombuffer(digests, "<u8")[tokens.ids]
+    encoded = map(str.encode, tokens.vocabulary)
+    return np.fromiter(map(xxh3_64_intdigest, encoded), np.uint64, len(tokens.vocabulary)).take(tokens.ids)
 
 
 def scramble(keys: np.ndarray) -> np.ndarray:
-    keys = (keys ^ (keys >> np.uint64(31))) * _GOLDEN
-    return keys ^ (keys >> np.uint64(29))
+    mixed = keys >> np.uint64(31)
+    mixed ^= keys
+    mixed *= _GOLDEN
+    mixed ^= mixed >> np.uint64(29)
+    return mixed
 
 
 def row_keys(tokens: Tokens) -> np.ndarray:

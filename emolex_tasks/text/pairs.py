@@ -14,7 +14,7 @@ JOIN = " + "
 
 def _starts(tokens: Tokens, pack: Pack, is_usable: np.ndarray) -> np.ndarray:
     """Where a pair of usable entries begins. "Very + happy" must not count after a "not"."""
-    usable = is_usable[tokens.ids]
+    usable = is_usable.take(tokens.ids)
     starts = np.append(usable[:-1] & usable[1:], False)[: len(usable)] & ~clauses.negated(tokens, pack)
     starts[tokens.offsets[1:][tokens.lengths > 0] - 1] = False
     return starts
@@ -46,7 +46,7 @@ class PairFinder:
         """(text, term): 1 where the text has that pair."""
         if not self._numbers:
             return sparse.csr_array((len(tokens), self._width), dtype=np.float32)
-        numbers = np.array([self._numbers.get(token, -1) for token in tokens.vocabulary], np.int32)
+        numbers = tokens.renumbering(self._numbers)
         positions = np.flatnonzero(_starts(tokens, self._pack, numbers >= 0))
         found = np.zeros(0, np.int32)
         if len(positions):

@@ -40,7 +40,7 @@ def _sticky_pairs(tokens: Tokens, protected: frozenset[str]) -> tuple[list[Merge
     usable[usable] = ["一" <= words[i][0] <= "鿿" for i in np.flatnonzero(usable)]
     positions, codes = neighbours(tokens, usable, usable)
     distinct, together = np.unique(codes, return_counts=True)
-    left, right = np.divmod(distinct, max(size, 1))
+    left, right = distinct >> 32, distinct & 0xFFFFFFFF
     sticks = (
         (together >= FEWEST_USES)
         & (together >= COHESION * np.minimum(uses[left], uses[right]))
@@ -51,7 +51,8 @@ def _sticky_pairs(tokens: Tokens, protected: frozenset[str]) -> tuple[list[Merge
         & (left != right)
     )
     sticky = distinct[sticks]
-    is_sticky = np.isin(codes, sticky)
+    is_sticky = np.isin(codes >> 32, left[sticks], kind="table")
+    is_sticky[is_sticky] = np.isin(codes[is_sticky], sticky)
     positions, which = positions[is_sticky], np.searchsorted(sticky, codes[is_sticky])
     bound = np.maximum(*(_commonest_word(tokens, positions + step, which, len(sticky)) for step in (-1, 2)))
     pairs = [(words[a], words[b]) for a, b in zip(left[sticks], right[sticks], strict=True)]

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 from scipy import sparse
 
 from emolex_tasks.text import clauses
 from emolex_tasks.text.packs import Pack
-from emolex_tasks.text.tokens import Tokens, offsets_of
+from emolex_tasks.text.tokens import Tokens, look_up, offsets_of
 
 NOT = "¬"
 ASIDE_WEIGHT = 0.5
@@ -39,7 +40,7 @@ def occurrences(tokens: Tokens, pack: Pack) -> sparse.csr_array:
     is_last[:-1] = (keys[1:] ^ keys[:-1]) > 1
     low = keys[is_last].astype(np.int32)
     weights = np.where(low & 1, np.float32(1), np.float32(ASIDE_WEIGHT))
-    offsets = offsets_of(tokens.row_sums(is_last)).astype(np.int32)
+    offsets = (tokens.offsets - np.searchsorted(np.flatnonzero(~is_last), tokens.offsets)).astype(np.int32)
     return sparse.csr_array((weights, low >> 1, offsets), shape=(len(tokens), 2 * len(tokens.vocabulary)))
 
 
@@ -67,11 +68,14 @@ def parts_of(term: str, pack: Pack) -> list[str]:
 
 def part_matrix(terms: Sequence[str], pack: Pack, numbers: dict[str, int]) -> sparse.csr_array:
     """(term, part) weights. `numbers` gives each part's column; parts that it lacks are passed over."""
-    parts = [parts_of(term, pack) for term in terms]
+    return _part_matrix([parts_of(term, pack) for term in terms], numbers)
+
+
+def _part_matrix(parts: list[list[str]], numbers: dict[str, int]) -> sparse.csr_array:
     lengths = np.fromiter(map(len, parts), np.int64, len(parts))
-    columns = np.array([numbers.get(part, -1) for own in parts for part in own], np.int32)
+    columns = look_up(list(chain.from_iterable(parts)), numbers)
     weights = np.repeat(np.maximum(lengths, 1) ** -0.25, lengths) * (columns >= 0)
-    shape = (len(terms), max(len(numbers), 1))
+    shape = (len(parts), max(len(numbers), 1))
     matrix = sparse.csr_array(
         (weights.astype(np.float32), np.maximum(columns, 0), offsets_of(lengths)), shape=shape
     )
@@ -81,6 +85,7 @@ def part_matrix(terms: Sequence[str], pack: Pack, numbers: dict[str, int]) -> sp
 
 def shared_parts(terms: Sequence[str], pack: Pack) -> tuple[list[str], sparse.csr_array]:
     """The parts that several terms have, and their (term, part) weights."""
-    counts = Counter(part for term in terms for part in parts_of(term, pack))
+    parts = [parts_of(term, pack) for term in terms]
+    counts = Counter(chain.from_iterable(parts))
     shared = sorted(part for part, count in counts.items() if count >= FEWEST_SHARERS)
-    return shared, part_matrix(terms, pack, {part: i for i, part in enumerate(shared)})[:, : len(shared)]
+    return shared, _part_matrix(parts, {part: i for i, part in enumerate(shared)})[:, : len(shared)]

@@ -12,9 +12,9 @@ from emolex_tasks.text import chinese, emoticons
 from emolex_tasks.text.cleaning import CHAIN_MARK, END_OF_TEXT, Cleaner
 from emolex_tasks.text.packs import load_pack
 from emolex_tasks.text.spaced import Spacing
-from emolex_tasks.text.tokens import CHAIN, Kind, Tokens, encode, numbering
+from emolex_tasks.text.tokens import CHAIN, Kind, Tokens, Vocabulary, encode, numbering
 
-VERSION = 1  # raise it when the same text would give other tokens, so that stored ones are made again
+VERSION = 2  # raise it when the same text would give other tokens, so that stored ones are made again
 BATCH = 250  # texts cut at once: the strings of a larger batch fall out of the processor's cache
 SPACED_BATCH = 20_000  # here a larger one is faster, since what repeats in it is cut once
 LONGEST_WORD = 40
@@ -43,7 +43,7 @@ class Tokenizer:
         batches = [np.zeros(0, np.int32)]
         batches += [cut(self.clean(texts[i : i + size]), numbers) for i in range(0, len(texts), size)]
         ids = np.concatenate(batches)
-        return self._normalised(list(numbers), ids, np.concatenate(([0], np.flatnonzero(ids == end) + 1)))
+        return self._normalised(numbers, ids, np.concatenate(([0], np.flatnonzero(ids == end) + 1)))
 
     def terms(self, words: Sequence[str]) -> list[str]:
         """Each word as the corpus would spell it, were it kept whole."""
@@ -69,15 +69,19 @@ class Tokenizer:
         edge = r"(?<![a-z]){}(?![a-z])"
         return re.compile(f"({'|'.join([*(edge.format(re.escape(word)) for word in odd), pattern])})")
 
-    def _normalised(self, raw: list[str], ids: np.ndarray, offsets: np.ndarray) -> Tokens:
-        spellings, raw_kinds = zip(*map(self._read, raw), strict=True)
-        numbers = numbering()
-        dropped = numbers[""]
-        mapping = encode(spellings, numbers)
-        kinds = np.empty(len(numbers), np.int8)
-        kinds[mapping] = raw_kinds
-        ids = mapping[ids]
-        return Tokens(list(numbers), kinds, ids, offsets).where(ids != dropped)
+    def _normalised(self, numbers: defaultdict[str, int], ids: np.ndarray, offsets: np.ndarray) -> Tokens:
+        """Raw tokens give way to their spellings, and stay in the vocabulary unused."""
+        raw = list(numbers)
+        is_plain = np.fromiter(map(str.isalpha, raw), bool, len(raw))
+        is_plain &= np.fromiter(map(len, raw), np.int32, len(raw)) <= (0 if self._spacing else 3)
+        others = np.flatnonzero(~is_plain)
+        spellings, other_kinds = zip(*[self._read(raw[i]) for i in others.tolist()], strict=True)
+        mapping, dropped = np.arange(len(raw), dtype=np.int32), numbers[""]
+        mapping[others] = encode(spellings, numbers)
+        kinds = np.full(len(numbers), Kind.OTHER, np.int8)
+        kinds[: len(raw)][is_plain], kinds[mapping[others]] = Kind.WORD, other_kinds
+        ids = mapping.take(ids)
+        return Tokens(Vocabulary.of(numbers), kinds, ids, offsets).where(ids != dropped)
 
     def _read_token(self, raw: str) -> tuple[str, int]:
         """A token's one spelling and its kind; an empty spelling drops it."""
@@ -85,8 +89,8 @@ class Tokenizer:
             return raw, Kind.WORD
         if self._spacing and (known := self._spacing.read(raw)):
             return known if len(known[0]) <= LONGEST_WORD else ("", Kind.OTHER)
-        if raw.isalpha() and len(raw) <= 3:
-            return raw, Kind.WORD
+        if raw.isalpha() and len(raw) <= LONGEST_WORD:
+            return _STRETCH.sub(_thrice, raw), Kind.WORD
         if raw == CHAIN_MARK:
             return CHAIN, Kind.PUNCTUATION
         if not raw.strip(f" {END_OF_TEXT}{_HOLE}\u200d"):
@@ -95,7 +99,7 @@ class Tokenizer:
             return raw, Kind.EMOTICON
         if plain := emoticons.plain_emoji(raw):
             return plain, Kind.EMOTICON
-        token = _STRETCH.sub(r"\1\1\1", raw)
+        token = _STRETCH.sub(_thrice, raw)
         if len(token) > LONGEST_WORD or _CONTACT.search(raw if len(set(raw)) > 2 else token):
             return "", Kind.OTHER
         if _LETTER.search(token):
@@ -103,3 +107,7 @@ class Tokenizer:
         if token[0] in ".,;:!?~。、…":
             return _PUNCTUATION.get(token, token), Kind.PUNCTUATION
         return token, Kind.OTHER
+
+
+def _thrice(run: re.Match[str]) -> str:
+    return run[1] * 3

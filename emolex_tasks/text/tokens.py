@@ -2,11 +2,11 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 
@@ -35,6 +35,25 @@ def encode(strings: Sequence[str], numbers: defaultdict[str, int]) -> np.ndarray
     return np.fromiter(map(numbers.__getitem__, strings), np.int32, len(strings))
 
 
+def look_up(strings: Collection[str], numbers: Mapping[str, int]) -> np.ndarray:
+    """Each string's number, or -1."""
+    return np.fromiter(map(numbers.get, strings, itertools.repeat(-1)), np.int32, len(strings))
+
+
+class Vocabulary(list[str]):
+    """Distinct tokens, never changed once made, with an index that all rows over them share."""
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        return dict(zip(self, range(len(self)), strict=True))
+
+    @classmethod
+    def of(cls, numbers: dict[str, int]) -> Self:
+        vocabulary = cls(numbers)
+        vocabulary.numbers = numbers
+        return vocabulary
+
+
 @dataclass(frozen=True)
 class Tokens:
     """Row `i` is `ids[offsets[i]:offsets[i + 1]]`; an id indexes `vocabulary` and `kinds`."""
@@ -43,6 +62,15 @@ class Tokens:
     kinds: np.ndarray
     ids: np.ndarray
     offsets: np.ndarray
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.vocabulary, Vocabulary):
+            object.__setattr__(self, "vocabulary", Vocabulary(self.vocabulary))
+
+    @property
+    def numbers(self) -> dict[str, int]:
+        """Each entry's id."""
+        return cast(Vocabulary, self.vocabulary).numbers
 
     @classmethod
     def listing(cls, vocabulary: list[str], kinds: np.ndarray) -> Self:
@@ -66,7 +94,18 @@ class Tokens:
 
     def among(self, strings: frozenset[str] | set[str]) -> np.ndarray:
         """Which entries of the vocabulary are one of `strings`."""
-        return np.fromiter(map(strings.__contains__, self.vocabulary), bool, len(self.vocabulary))
+        numbers, marked = self.numbers, np.zeros(len(self.vocabulary), bool)
+        fewer, more = sorted((numbers, strings), key=len)
+        marked[[numbers[token] for token in fewer if token in more]] = True
+        return marked
+
+    def renumbering(self, numbers: Mapping[str, int]) -> np.ndarray:
+        """Each entry's number in another vocabulary, or -1."""
+        if len(numbers) >= len(self.vocabulary):
+            return look_up(self.vocabulary, numbers)
+        ids, result = look_up(numbers, self.numbers), np.full(len(self.vocabulary), -1, np.int32)
+        result[ids[ids >= 0]] = np.fromiter(numbers.values(), np.int32, len(numbers))[ids >= 0]
+        return result
 
     def row_sums(self, values: np.ndarray) -> np.ndarray:
         """The sum of one value per token, for each row. Unsigned sums wrap around."""
@@ -75,13 +114,22 @@ class Tokens:
         sums[filled] = np.add.reduceat(values, self.offsets[:-1][filled], dtype=sums.dtype)
         return sums
 
+    def positions_of(self, entries: np.ndarray) -> np.ndarray:
+        return np.flatnonzero(entries.take(self.ids))
+
+    def rows_at(self, positions: np.ndarray) -> np.ndarray:
+        return np.searchsorted(self.offsets, positions, side="right") - 1
+
     def rows_with(self, entries: np.ndarray) -> np.ndarray:
         """Which rows hold a token whose vocabulary entry is marked in `entries`."""
-        return self.row_sums(entries[self.ids]) > 0
+        return np.diff(np.searchsorted(self.positions_of(entries), self.offsets)) > 0
 
     def where(self, keep: np.ndarray) -> Self:
         """The same rows with only the tokens that `keep` marks."""
-        return type(self)(self.vocabulary, self.kinds, self.ids[keep], offsets_of(self.row_sums(keep)))
+        kept = np.flatnonzero(keep)
+        return type(self)(
+            self.vocabulary, self.kinds, self.ids.take(kept), np.searchsorted(kept, self.offsets)
+        )
 
     def without(self, positions: np.ndarray) -> Self:
         """The same rows less the tokens at these few, sorted positions."""
@@ -89,7 +137,7 @@ class Tokens:
         return type(self)(self.vocabulary, self.kinds, np.delete(self.ids, positions), offsets)
 
     def only(self, entries: np.ndarray) -> Self:
-        return self.where(entries[self.ids])
+        return self.where(entries.take(self.ids))
 
     def take(self, rows: np.ndarray) -> Self:
         """The rows with these numbers, in this order."""
@@ -97,11 +145,11 @@ class Tokens:
         offsets = offsets_of(lengths)
         positions = np.repeat(self.offsets[:-1][rows] - offsets[:-1], lengths)
         positions += np.arange(len(positions))
-        return type(self)(self.vocabulary, self.kinds, self.ids[positions], offsets)
+        return type(self)(self.vocabulary, self.kinds, self.ids.take(positions), offsets)
 
     def split_at(self, entries: np.ndarray) -> tuple[Self, np.ndarray]:
         """Break rows at the marked tokens, which are removed. Also returns each new row's old row."""
-        cuts = np.flatnonzero(entries[self.ids])
+        cuts = self.positions_of(entries)
         offsets = np.sort(np.concatenate((self.offsets, cuts)))
         parents = np.repeat(
             np.arange(len(self), dtype=np.int32), np.diff(np.searchsorted(cuts, self.offsets)) + 1
@@ -120,18 +168,23 @@ class Tokens:
         renumbered = np.zeros(len(self.vocabulary), np.int32)
         renumbered[used] = np.arange(len(used))
         vocabulary = [self.vocabulary[i] for i in used]
-        return type(self)(vocabulary, self.kinds[used], renumbered[self.ids], self.offsets)
+        return type(self)(vocabulary, self.kinds[used], renumbered.take(self.ids), self.offsets)
 
     @classmethod
     def concatenate(cls, parts: Sequence[Self]) -> Self:
+        if parts and all(part.vocabulary is parts[0].vocabulary for part in parts):
+            offsets = offsets_of(np.concatenate([part.lengths for part in parts]))
+            return cls(
+                parts[0].vocabulary, parts[0].kinds, np.concatenate([part.ids for part in parts]), offsets
+            )
         numbers = numbering()
         mappings = [encode(part.vocabulary, numbers) for part in parts]
-        kinds = np.zeros(len(numbers), np.int8)
+        kinds = np.full(len(numbers), Kind.OTHER, np.int8)
         offsets = offsets_of(np.concatenate([np.zeros(0, np.int64), *(part.lengths for part in parts)]))
         ids = np.empty(offsets[-1], np.int32)
         start = 0
         for part, mapping in zip(parts, mappings, strict=True):
-            kinds[mapping] = part.kinds
-            ids[start : start + len(part.ids)] = mapping[part.ids]
+            kinds[mapping] = np.minimum(kinds[mapping], part.kinds)  # an unused entry is of kind OTHER
+            ids[start : start + len(part.ids)] = mapping.take(part.ids)
             start += len(part.ids)
-        return cls(list(numbers), kinds, ids, offsets)
+        return cls(Vocabulary.of(numbers), kinds, ids, offsets)
