@@ -91,7 +91,8 @@ with DAG(
     schedule=AssetTriggeredTimetable(assets=CORPUS, batch_asset_events=True),
     max_active_runs=1,
     params=BUILD_FORM,
-    default_args=DEFAULT_ARGS | {"map_index_template": LABEL},
+    # Ahead of ingest tasks, or a long backfill would keep a build waiting.
+    default_args=DEFAULT_ARGS | {"map_index_template": LABEL, "priority_weight": 2},
     tags={"emolex"},
 ):
     # Airflow cannot map a task inside a mapped group, so the sharded stage and the one before it stand outside.

@@ -58,6 +58,7 @@ DEFAULT_ARGS = {
     "owner": "emolex",
     "queue": SETTINGS.airflow.queue,
     "pool": SETTINGS.airflow.pool,
+    "weight_rule": "absolute",
     "retries": SETTINGS.airflow.retries,
     "retry_delay": timedelta(seconds=SETTINGS.airflow.retry_seconds),
     "retry_exponential_backoff": 2.0,

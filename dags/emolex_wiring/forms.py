@@ -47,9 +47,10 @@ def _number(name: str) -> Param:
 
 INGEST_FORM = {
     "date_from": _day(
-        "First day", "The first local day to crawl and take from archive/. Empty means the last day."
+        "First day",
+        "The first local day to crawl and take from archive/. Empty means the last day. Not for a Backfill.",
     ),
-    "date_to": _day("Last day", "The last local day, included. Empty means yesterday."),
+    "date_to": _day("Last day", "The last local day, included. Empty means yesterday. Not for a Backfill."),
     "periods": _choice(
         "A lexicon per",
         "Build a dated lexicon for each month or year that these days touch, and leave the current release alone.",
