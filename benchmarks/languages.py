@@ -1,21 +1,20 @@
 """Prints the tables of docs/languages.md, from the starter lexicons as they are now.
 
-    python benchmarks/languages.py DATA_FOLDER
+    python benchmarks/languages.py
 
 Needs `nrclex` and `vaderSentiment`, which emolex itself does not.
 """
 
 import re
-import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
 import pyarrow.parquet as pq
+from harness import DATA, header, row, timed
 from pyarrow import csv
 
 from emolex_tasks import Lexicon
@@ -36,7 +35,8 @@ REFERENCES = {"fr": ("FEEL", "multi/lexicons/feel_fr.csv"), "es": ("SEL", "multi
 _PEER = """
 import csv, re, sys
 {setup}
-rows, out = csv.reader(open(sys.argv[1], encoding="utf-8", newline="")), csv.writer(sys.stdout)
+rows = csv.reader(open(sys.argv[1], encoding="utf-8", newline=""))
+out = csv.writer(open(sys.argv[2], "w", encoding="utf-8", newline=""))
 for (text,) in rows:
     out.writerow([text, *{scores}.values()])
 """
@@ -50,16 +50,6 @@ PEERS = {
         scores="(peer.load_token_list(re.findall(r'\\w+', text.lower())) or peer.affect_frequencies)",
     ),
 }
-
-
-def row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def header(*names: str) -> None:
-    print()
-    row(*names)
-    row(*["---"] * len(names))
 
 
 def figure(result: dict) -> str:
@@ -125,7 +115,7 @@ def quality(data: Path, scratch: Path) -> None:
 
 
 def unseen_domains(data: Path, scratch: Path) -> None:
-    """The English recipe less every file of one set. Its mix and emoticon table never had either set."""
+    """The English recipe less every file of one set. Its emoticon table never had either set."""
     header("set left out", "texts", "macro-F1", "peer")
     whole = Recipe.of("en", data)
     for name in ("emoevent", "xed"):
@@ -158,30 +148,28 @@ def kinds(data: Path) -> None:
             row(f"{name} ({lang})", kind, f"{len(entries):,}", len(shared), f"{np.mean(agree):.2f}")
 
 
-def seconds(*command: object) -> float:
-    started = time.perf_counter()
-    subprocess.run([sys.executable, *map(str, command)], check=True, stdout=subprocess.DEVNULL)
-    return time.perf_counter() - started
+def seconds(*arguments: object) -> float:
+    return min(timed(sys.executable, *arguments).seconds for _ in range(2))
 
 
 def speed(data: Path, scratch: Path) -> None:
     tweets, path = pq.read_table(sorted(data.glob("multi/posts/en_*")), columns=["text"]), scratch / "en.csv"
     csv.write_csv(tweets, path)
     header(f"{len(tweets):,} tweets, CSV to CSV", "seconds")
+    out = scratch / "scored.csv"
     score = ("-m", "emolex_tasks", "score", "--home", scratch / "none")
-    row("emolex", f"{min(seconds(*score, '--lang', 'en', '--file', path) for _ in range(2)):.1f}")
+    row("emolex", f"{seconds(*score, '--lang', 'en', '--file', path, '--out', out):.1f}")
     for name, program in PEERS.items():
-        row(name, f"{min(seconds('-c', program, path) for _ in range(2)):.1f}")
+        row(name, f"{seconds('-c', program, path, out):.1f}")
     row(
         "emolex, one Spanish text",
-        f"{min(seconds(*score, '--lang', 'es', 'qué asco') for _ in range(3)):.2f}",
+        f"{seconds(*score, '--lang', 'es', 'qué asco'):.2f}",
     )
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        data_folder = Path(sys.argv[1]).resolve()
-        quality(data_folder, Path(folder))
-        unseen_domains(data_folder, Path(folder))
-        kinds(data_folder)
-        speed(data_folder, Path(folder))
+        quality(DATA, Path(folder))
+        unseen_domains(DATA, Path(folder))
+        kinds(DATA)
+        speed(DATA, Path(folder))

@@ -118,13 +118,12 @@ def rebuild(lang: str, data: Path, home: Path) -> None:
     recipe, mix = Recipe.of(lang, data), load_pack(lang).folder / "mix.json"
     workspace, test = prepare(recipe, home)
     write_emoticon_table(recipe, home)
-    extra = anchors(recipe, home)
 
     mix.unlink(missing_ok=True)
-    shutil.copy(
-        release(workspace, lang, labels=recipe.tables("mix", home) + extra, test=test) / "mix.json", mix
-    )
-    built = release(workspace, lang, labels=recipe.tables("labels", home) + extra, test=test)
+    if "mix" in recipe.values:
+        shutil.copy(release(workspace, lang, labels=recipe.tables("mix", home), test=test) / "mix.json", mix)
+    labels = recipe.tables("labels", home) + anchors(recipe, home)
+    built = release(workspace, lang, labels=labels, test=test)
     storage.remove(STARTERS / lang)
     with storage.atomic(STARTERS / lang) as folder:
         folder.mkdir()

@@ -96,11 +96,13 @@ def test_the_three_views_and_the_multilingual_file(workspace):
     ]
     run("hashtags", "all", "--out", home / "all.csv", home=home)
     assert len(list(csv.DictReader((home / "all.csv").read_text("utf-8-sig").splitlines()))) == 10
+    run("export", "--lang", "de", "--format", "json", "--out", home / "de.json", home=home)
+    assert "traurig" in (home / "de.json").read_text("utf-8")
 
 
 def test_real_posts_give_sensible_top_tens(workspace, real_data):
     names = ("en_suttles_ide", "pt_ekman_hashtags")
     ingest.ingest_files(workspace, [real_data / f"multi/posts/{name}.parquet" for name in names], None)
     english, portuguese = (soa(workspace, lang).entries.groupby("emotion").head(10) for lang in ("en", "pt"))
-    assert english["emotion"][["nasty", "cantwait"]].tolist() == ["contempt", "pleasure"]
+    assert english["emotion"][["nasty", "scared"]].tolist() == ["contempt", "fear"]
     assert portuguese["emotion"][["medo", "triste", "nojo"]].tolist() == ["fear", "sadness", "contempt"]
