@@ -86,7 +86,7 @@ class Releases:
         if not path.exists():
             return Pointer()
         values = storage.read_json(path)
-        return Pointer(values["history"], values["last_built"], values["held"], values.get("planned", 0))
+        return Pointer(values["history"], values["last_built"], values["held"], values["planned"])
 
     def write_pointer(self, pointer: Pointer) -> None:
         current = pointer.history[-1] if pointer.history else None

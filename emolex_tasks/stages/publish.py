@@ -133,7 +133,7 @@ def _notes(build: Build, stages: dict[str, Summary]) -> list[str]:
         notes.append(
             f"No seed or emoticon in these posts reaches {', '.join(unreached)}, so they add nothing to it."
         )
-    if stages["walk"].get("converged") is False:
+    if stages["walk"].get("converged") is False and not build.is_refined:
         notes.append("The walk did not converge; raise max_rounds or eps.")
     if ignored := build.ignored_labels:
         listed = ", ".join(f"{label} ({count:,})" for label, count in sorted(ignored.items())[:10])
