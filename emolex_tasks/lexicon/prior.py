@@ -8,6 +8,7 @@ from scipy import sparse
 
 from emolex_tasks.emotions import Scheme
 from emolex_tasks.lexicon.lexicon import Lexicon
+from emolex_tasks.methods import refined
 from emolex_tasks.methods.arrays import normalise_rows, softmax
 
 # The starter also learned from labels, so even a larger corpus replaces no more of a weight than this.
@@ -59,6 +60,10 @@ class Starter:
             is_known, LARGEST_SHARE * posts / (posts + HALF_SHARE_POSTS), posts / (posts + NEW_WORD_POSTS)
         )
         share = np.maximum(share, own_words)[:, None]
+        # The starter may be slower to call a text emotional; a word that is clear by itself must stay so.
+        stricter = (self._bias[-1] - self._bias[:-1].max()) - (bias[-1] - bias[:-1].max())
+        table = table.copy()
+        table[refined.alone(table, bias)[1] >= 0.5, -1] -= np.sqrt(2) * max(stricter, 0)
         table = np.where(self._covered, share * table + (1 - share) * self._weights, table)
         return table, np.where(self._covered, self._bias, bias)
 

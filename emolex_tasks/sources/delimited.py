@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from emolex_tasks import arrow
 from emolex_tasks.sources import rows
 from emolex_tasks.sources.opening import MAX_RECORD_BYTES
 from emolex_tasks.sources.rows import HEADER_ROWS, TableRows
@@ -201,8 +202,9 @@ def _read_well_formed(
 
 def _has_rows_to_leave_out(table: pa.Table, names: list[str]) -> bool:
     """Whether a row may be empty or repeat the header."""
-    if pc.any(pc.equal(pc.utf8_ltrim(table.columns[-1], "\ufeff"), names[-1])).as_py():
+    last_name, nothing = arrow.strings([names[-1], ""])
+    if pc.any(pc.equal(pc.utf8_ltrim(table.columns[-1], "\ufeff"), last_name)).as_py():
         return True
     for column in table.column_names if len(names) > 1 else []:
-        table = table.filter(pc.equal(pc.utf8_trim_whitespace(table[column]), ""))
+        table = table.filter(pc.equal(pc.utf8_trim_whitespace(table[column]), nothing))
     return len(names) > 1 and len(table) > 0

@@ -10,7 +10,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from emolex_tasks import resources
+from emolex_tasks import arrow, resources
 from emolex_tasks.schema import POST
 from emolex_tasks.sources import dates, languages
 from emolex_tasks.sources.opening import BadFile
@@ -111,8 +111,8 @@ def _first(rows: Rows, paths: Sequence[str]) -> pa.Array:
     """In each row, the first of these columns that is not empty."""
     found = None
     for column in map(column_strings, _columns(rows, paths)):
-        if (empty := pc.equal(column, "")).true_count:
-            column = pc.if_else(empty, None, column)
+        if (empty := pc.equal(column, arrow.strings([""])[0])).true_count:
+            column = pc.if_else(empty, pa.nulls(len(column), pa.string()), column)
         found = column if found is None else pc.coalesce(found, column)
         if not found.null_count:
             break

@@ -34,7 +34,7 @@ def as_text(value: Any) -> str | None:
 
 def strings(values: Sequence[Any]) -> pa.Array:
     try:
-        return pa.array(values, pa.string())
+        return pa.array(values, pa.string()) if len(values) else pa.nulls(0, pa.string())
     except (pa.ArrowException, UnicodeError):
         return pa.array([str(v) if type(v) is int else as_text(v) for v in values], pa.string())
 

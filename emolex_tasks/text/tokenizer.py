@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
+from operator import itemgetter
 
 import numpy as np
 
@@ -75,7 +76,11 @@ class Tokenizer:
         is_plain = np.fromiter(map(str.isalpha, raw), bool, len(raw))
         is_plain &= np.fromiter(map(len, raw), np.int32, len(raw)) <= (0 if self._spacing else 3)
         others = np.flatnonzero(~is_plain)
-        spellings, other_kinds = zip(*[self._read(raw[i]) for i in others.tolist()], strict=True)
+        read = list(map(self._read, map(raw.__getitem__, others.tolist())))
+        spellings, other_kinds = (
+            list(map(itemgetter(0), read)),
+            np.fromiter(map(itemgetter(1), read), np.int8),
+        )
         mapping, dropped = np.arange(len(raw), dtype=np.int32), numbers[""]
         mapping[others] = encode(spellings, numbers)
         kinds = np.full(len(numbers), Kind.OTHER, np.int8)
