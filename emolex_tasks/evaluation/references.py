@@ -1,8 +1,9 @@
 """Other people's lexicons, read into one form: words, and a distribution over a scheme's emotions."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,7 @@ Association = tuple[str, str, float]  # word, label, strength
 # The authors' header names happiness twice; the third column is anger.
 _SONG_COLUMNS = ("disgust", "sadness", "anger", "happiness", "like", "fear", "surprise")
 _WORD_COLUMNS = ("term", "word", "词语", "词", "palabra", "emoji")
+_NUMBER = re.compile(r"-?\d+([.,]\d+)?(e-?\d+)?")
 _SEL_LABELS = {
     "alegría": "joy",
     "enojo": "anger",
@@ -34,6 +36,7 @@ _SEL_LABELS = {
 class Reference:
     words: list[str]
     strengths: np.ndarray  # (words, emotions), on the lexicon's own scale
+    ignored: dict[str, int] = field(default_factory=dict)  # rows by label that is no emotion of the scheme
 
     @property
     def distributions(self) -> np.ndarray:
@@ -46,6 +49,7 @@ def read_reference(path: Path, scheme: Scheme, tokenizer: Tokenizer) -> Referenc
         path = path / "lexicon.parquet"
     found = list(_associations(path, scheme))
     columns = {label: scheme.index(label) for label in {label for _, label, _ in found}}
+    ignored = Counter(label for _, label, value in found if value > 0 and columns[label] is None)
     found = [(word, label, value) for word, label, value in found if value > 0 and columns[label] is not None]
     if not found:
         raise UserError(
@@ -60,7 +64,7 @@ def read_reference(path: Path, scheme: Scheme, tokenizer: Tokenizer) -> Referenc
     for word, label, value in found:
         if terms[word]:
             strengths[rows[terms[word]], columns[label]] += value
-    return Reference(words, strengths)
+    return Reference(words, strengths, ignored)
 
 
 def _associations(path: Path, scheme: Scheme) -> Iterator[Association]:
@@ -82,7 +86,7 @@ def _associations(path: Path, scheme: Scheme) -> Iterator[Association]:
                 if len(row) > 2
             )
         if sum(scheme.index(name) is not None for name in header[1:]) > 1:
-            return _wide(header, body)
+            return _wide(header, body, scheme)
     return _long(rows, scheme)
 
 
@@ -104,20 +108,46 @@ def _song(header: list[str], rows: Rows) -> Iterator[Association]:
         yield from ((word, name, _number(x)) for name, x in zip(names, values.split(), strict=False))
 
 
-def _wide(header: list[str], rows: Rows) -> Iterator[Association]:
+def _wide(header: list[str], rows: Rows, scheme: Scheme) -> Iterator[Association]:
+    emotions = {name for name in header if scheme.index(name) is not None}
     position = next((header.index(name) for name in _WORD_COLUMNS if name in header), 0)
     for row in rows:
         word = re.sub(r"(?<=.)#[nvar]$", "", "".join(row[position : position + 1]))
-        yield from ((word, name, _number(cell)) for name, cell in zip(header, row, strict=False))
+        yield from (
+            (word, name, _number(cell)) for name, cell in zip(header, row, strict=False) if name in emotions
+        )
 
 
 def _long(rows: Rows, scheme: Scheme) -> Iterator[Association]:
-    rows = [row if len(row) > 1 else row[0].split() for row in rows]
-    rows = [row for row in rows if len(row) > 1]
-    # NRC's hashtag lexicon has the emotion first.
-    hits = [sum(scheme.index(row[column]) is not None for row in rows) for column in (0, 1)]
-    word, label = (1, 0) if hits[0] > hits[1] else (0, 1)
-    return ((row[word], row[label], _number(row[2]) if len(row) > 2 and row[2] else 1) for row in rows)
+    """A word, its emotion and perhaps a weight, in any order of columns; NRC's hashtag lexicon has the emotion first."""
+    rows = [cells for row in rows if len(cells := row if len(row) > 1 else row[0].split()) > 1]
+    width = max(map(len, rows), default=0)
+    rows = [row + [""] * (width - len(row)) for row in rows]
+    columns = list(zip(*rows[:1000], strict=True))
+    if not columns:
+        return iter(())
+    # From the right, since a word such as 悲伤 is also an emotion's name.
+    label = max(
+        reversed(range(width)), key=lambda i: sum(scheme.index(cell) is not None for cell in columns[i])
+    )
+    numeric = [
+        i for i in range(width) if 2 * sum(map(bool, map(_NUMBER.fullmatch, columns[i]))) >= len(columns[i])
+    ]
+    headers = [
+        (n, i)
+        for n, row in enumerate(rows[:10])
+        for i, cell in enumerate(row)
+        if cell.lower() in _WORD_COLUMNS
+    ]
+    header, word = next(
+        (found for found in headers if scheme.index(rows[found[0]][label]) is None), (-1, None)
+    )
+    if word is None:
+        word = next((i for i in range(width) if i != label and i not in numeric), int(label == 0))
+    weight = next((i for i in numeric if i > max(word, label)), None)
+    return (
+        (row[word], row[label], _number(row[weight] or "1") if weight else 1) for row in rows[header + 1 :]
+    )
 
 
 def _number(cell: str) -> float:

@@ -189,7 +189,8 @@ class Build:
 
     @property
     def ignored_labels(self) -> dict[str, int]:
-        return self._files.labelled.ignored(self.scheme)
+        seeds = self._lexicon_at(self.settings.seeds)
+        return (seeds.ignored if seeds else {}) | self._files.labelled.ignored(self.scheme)
 
     @cached_property
     def quarantine(self) -> Quarantine:

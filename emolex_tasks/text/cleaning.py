@@ -34,7 +34,6 @@ class Cleaner:
 
     def __init__(self, pack: Pack) -> None:
         self.fold = folding.folder(pack.opencc, tuple(pack.characters.items()))
-        self._composes = pack.spaced
         self._rules = _compiled((*((noise, " ") for noise in pack.noise), *_RULES))
         self._last_rules = _compiled(_LAST_RULES)
 
@@ -42,8 +41,7 @@ class Cleaner:
         """The cleaned texts, each followed by `END_OF_TEXT`."""
         text = END_OF_TEXT.join([*(text.replace("\n", " . ") for text in texts), ""])
         text = _ENTITY.sub(lambda entity: html.unescape(entity[0]).replace("\n", " "), text)
-        if self._composes:
-            text = unicodedata.normalize("NFC", text)
+        text = unicodedata.normalize("NFC", text)
         text = _IMAGE.sub(r"\1", self.fold(text))
         return _apply(self._last_rules, _without_addresses(_apply(self._rules, text)))
 

@@ -15,7 +15,7 @@ from emolex_tasks.text.packs import load_pack
 from emolex_tasks.text.spaced import Spacing
 from emolex_tasks.text.tokens import CHAIN, Kind, Tokens, Vocabulary, encode, numbering
 
-VERSION = 2  # raise it when the same text would give other tokens, so that stored ones are made again
+VERSION = 3  # raise it when the same text would give other tokens, so that stored ones are made again
 BATCH = 250  # texts cut at once: the strings of a larger batch fall out of the processor's cache
 SPACED_BATCH = 20_000  # here a larger one is faster, since what repeats in it is cut once
 LONGEST_WORD = 40

@@ -79,6 +79,7 @@ REFERENCES = {
     "nrc-hashtag": "anger\tnull\t1.5\nsadness\tnull\t0.5\njoy\t开心\t2\n",
     "depechemood": "Lemma#PoS\tANGRY\tDONT_CARE\tHAPPY\tSAD\nnull#n\t0.6\t0.2\t0\t0.2\n开心#a\t0\t0\t1\t0\n",
     "feel": "id,word,polarity,joy,sadness,anger\n1,null,negative,0,1,3\n2,开心,positive,1,0,0\n3,桌子,positive,0,0,0\n",
+    "more columns": "id,Emotion,Word,note,weight\n1,anger,null,x,3\n2,sadness,null,,1\n3,happiness,开心,y,\n",
     "typed": "null anger 3\nnull 哀 1\n开心 Happiness\n",
     "semicolons": "My seeds\nWord;Anger;Sadness;Happiness\nnull;0,75;0,25;0\n开心;0;0;1\n",
 }
