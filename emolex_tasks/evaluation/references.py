@@ -119,7 +119,7 @@ def _wide(header: list[str], rows: Rows, scheme: Scheme) -> Iterator[Association
 
 
 def _long(rows: Rows, scheme: Scheme) -> Iterator[Association]:
-    """A word, its emotion and perhaps a weight, in any order of columns; NRC's hashtag lexicon has the emotion first."""
+    """A word, its emotion and perhaps a weight, in any order: NRC's hashtag lexicon has the emotion first."""
     rows = [cells for row in rows if len(cells := row if len(row) > 1 else row[0].split()) > 1]
     width = max(map(len, rows), default=0)
     rows = [row + [""] * (width - len(row)) for row in rows]

@@ -13,22 +13,26 @@ UNDATED = -(10**9)
 DAILY_ALLOWANCE, DAILY_EXCESS = 3, 5
 
 
-def copies(shingles: np.ndarray, rows: np.ndarray, posts: int) -> np.ndarray:
-    """About how many variants of each post there are, from how often its runs of words recur."""
-    # With the row in its low bits, one plain sort brings each run's posts together.
-    row_bits = np.uint64(max(posts - 1, 1).bit_length())
-    entries = shingles << row_bits | rows.astype(np.uint64)
-    entries.sort()
-    runs = entries >> row_bits
+def copies(shingles: np.ndarray, per_post: np.ndarray) -> np.ndarray:
+    """About how many variants of each post there are, from how often its runs of words recur.
+
+    Overwrites `shingles`: with the post's number in the low bits, one sort in place brings equal runs together.
+    """
+    posts = len(per_post)
+    post_bits = np.uint64(posts.bit_length())
+    shingles <<= post_bits
+    shingles |= np.repeat(np.arange(posts, dtype=np.uint32), per_post)
+    shingles.sort()
+    has_copies = (shingles[FREE_COPIES:] ^ shingles[:-FREE_COPIES]) < (1 << post_bits)
+    is_copied = np.zeros(len(shingles), bool)
+    for shift in range(FREE_COPIES + 1):
+        is_copied[shift : shift + len(has_copies)] |= has_copies
+    runs, rows = np.divmod(shingles[is_copied], 1 << post_bits)
     counts = np.diff(np.flatnonzero(runs[1:] != runs[:-1]), prepend=-1, append=len(runs) - 1)
-    is_copied = np.repeat(counts > FREE_COPIES, counts)
-    copied_rows = (entries[is_copied] ^ runs[is_copied] << row_bits).astype(np.int64)
-    counts = counts[counts > FREE_COPIES]
-    total, copied = np.bincount(rows, minlength=posts), np.bincount(copied_rows, minlength=posts)
-    typical = np.exp(
-        np.bincount(copied_rows, np.repeat(np.log(counts), counts), posts) * safe_reciprocal(copied)
-    )
-    return np.where((copied >= FEWEST_SHINGLES) & (copied >= COPIED_SHARE * total), typical, 1)
+    counts, rows = counts[counts > 0], rows.astype(np.int64)
+    copied = np.bincount(rows, minlength=posts)
+    typical = np.exp(np.bincount(rows, np.repeat(np.log(counts), counts), posts) * safe_reciprocal(copied))
+    return np.where((copied >= FEWEST_SHINGLES) & (copied >= COPIED_SHARE * per_post), typical, 1)
 
 
 def survives(variants: np.ndarray, draws: np.ndarray) -> np.ndarray:

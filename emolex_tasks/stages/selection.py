@@ -102,5 +102,5 @@ def _with_signals(build: Build, places: np.ndarray, merger: Merger) -> tuple[Tok
 
 
 def _is_surplus_variant(tokens: Tokens, keys: np.ndarray) -> np.ndarray:
-    shingles, rows = hashing.shingle_keys(tokens.only(tokens.kinds == Kind.WORD), spam.SHINGLE_WORDS)
-    return ~spam.survives(spam.copies(shingles, rows, len(tokens)), hashing.scramble(keys) / 2.0**64)
+    shingles = hashing.shingle_keys(tokens.only(tokens.kinds == Kind.WORD), spam.SHINGLE_WORDS)
+    return ~spam.survives(spam.copies(*shingles), hashing.scramble(keys) / 2.0**64)

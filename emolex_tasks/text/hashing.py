@@ -8,9 +8,9 @@ from emolex_tasks.text.tokens import Tokens
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
-def token_keys(tokens: Tokens) -> np.ndarray:
+def _entry_keys(tokens: Tokens) -> np.ndarray:
     encoded = map(str.encode, tokens.vocabulary)
-    return np.fromiter(map(xxh3_64_intdigest, encoded), np.uint64, len(tokens.vocabulary)).take(tokens.ids)
+    return np.fromiter(map(xxh3_64_intdigest, encoded), np.uint64, len(tokens.vocabulary))
 
 
 def scramble(keys: np.ndarray) -> np.ndarray:
@@ -23,18 +23,25 @@ def scramble(keys: np.ndarray) -> np.ndarray:
 
 def row_keys(tokens: Tokens) -> np.ndarray:
     """Equal for rows with the same tokens in the same order; zero for an empty row."""
-    positions = np.arange(len(tokens.ids)) - np.repeat(tokens.offsets[:-1], tokens.lengths)
-    return tokens.row_sums(scramble(token_keys(tokens) + positions.view(np.uint64) * _GOLDEN))
+    entry_keys, keys = _entry_keys(tokens), []
+    for block in tokens.blocks():
+        positions = np.arange(len(block.ids)) - np.repeat(block.offsets[:-1], block.lengths)
+        keys.append(block.row_sums(scramble(entry_keys[block.ids] + positions.view(np.uint64) * _GOLDEN)))
+    return np.concatenate(keys)
 
 
 def shingle_keys(tokens: Tokens, width: int) -> tuple[np.ndarray, np.ndarray]:
-    """The key and the row of every run of `width` tokens that lies within one row."""
-    keys = token_keys(tokens)
-    count = max(len(keys) - width + 1, 0)
-    combined = keys[:count].copy()
-    for shift in range(1, width):
-        combined *= _GOLDEN
-        combined += keys[shift : shift + count]
-    rows = tokens.rows[:count]
-    within = rows == tokens.rows[width - 1 : width - 1 + count]
-    return scramble(combined[within]), rows[within]
+    """The key of every run of `width` tokens that lies within a row, and how many each row has."""
+    per_row = np.maximum(tokens.lengths - width + 1, 0)
+    entry_keys, result, filled = _entry_keys(tokens), np.empty(per_row.sum(), np.uint64), 0
+    for block in tokens.blocks():
+        keys = entry_keys[block.ids]
+        count = max(len(keys) - width + 1, 0)
+        combined = keys[:count].copy()
+        for shift in range(1, width):
+            combined *= _GOLDEN
+            combined += keys[shift : shift + count]
+        combined = combined[block.rows[:count] == block.rows[width - 1 : width - 1 + count]]
+        result[filled : filled + len(combined)] = combined
+        filled += len(combined)
+    return result, per_row

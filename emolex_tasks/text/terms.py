@@ -9,12 +9,11 @@ from scipy import sparse
 
 from emolex_tasks.text import clauses
 from emolex_tasks.text.packs import Pack
-from emolex_tasks.text.tokens import Tokens, look_up, offsets_of
+from emolex_tasks.text.tokens import BLOCK_ROWS, Tokens, look_up, offsets_of
 
 NOT = "¬"
 ASIDE_WEIGHT = 0.5
 FEWEST_SHARERS = 3
-_BLOCK = 100_000
 
 
 def presence(tokens: Tokens) -> sparse.csr_array:
@@ -27,11 +26,8 @@ def presence(tokens: Tokens) -> sparse.csr_array:
 
 def occurrences(tokens: Tokens, pack: Pack) -> sparse.csr_array:
     """(row, slot) weights, where entry `i` has slot `2i`, or `2i + 1` when negated. A repeat counts once."""
-    if len(tokens) > _BLOCK:
-        blocks = (
-            np.arange(start, min(start + _BLOCK, len(tokens))) for start in range(0, len(tokens), _BLOCK)
-        )
-        return sparse.vstack([occurrences(tokens.take(rows), pack) for rows in blocks], format="csr")
+    if len(tokens) > BLOCK_ROWS:
+        return sparse.vstack([occurrences(block, pack) for block in tokens.blocks()], format="csr")
     keys = tokens.rows.astype(np.int64) << 32
     keys |= tokens.ids << 2 | clauses.negated(tokens, pack).view(np.int8) << 1 | ~clauses.aside(tokens, pack)
     keys.sort()

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
@@ -19,6 +19,7 @@ class Kind(IntEnum):
     OTHER = 4  # numbers and symbols
 
 
+BLOCK_ROWS = 50_000
 CHAIN = "//@"  # the token at which someone else's words begin
 
 
@@ -115,7 +116,7 @@ class Tokens:
         return sums
 
     def positions_of(self, entries: np.ndarray) -> np.ndarray:
-        return np.flatnonzero(entries.take(self.ids))
+        return np.flatnonzero(entries[self.ids])
 
     def rows_at(self, positions: np.ndarray) -> np.ndarray:
         return np.searchsorted(self.offsets, positions, side="right") - 1
@@ -137,10 +138,24 @@ class Tokens:
         return type(self)(self.vocabulary, self.kinds, np.delete(self.ids, positions), offsets)
 
     def only(self, entries: np.ndarray) -> Self:
+        if len(self) > BLOCK_ROWS:
+            return self.concatenate([block.only(entries) for block in self.blocks()])
         return self.where(entries.take(self.ids))
+
+    def blocks(self) -> Iterator[Self]:
+        """Runs of rows, as views. Working a block at a time keeps temporary arrays small, and so quick."""
+        for start in range(0, len(self) or 1, BLOCK_ROWS):
+            offsets = self.offsets[start : start + BLOCK_ROWS + 1]
+            yield type(self)(
+                self.vocabulary, self.kinds, self.ids[offsets[0] : offsets[-1]], offsets - offsets[0]
+            )
 
     def take(self, rows: np.ndarray) -> Self:
         """The rows with these numbers, in this order."""
+        if len(rows) > BLOCK_ROWS:
+            return self.concatenate(
+                [self.take(some) for some in np.array_split(rows, 1 + len(rows) // BLOCK_ROWS)]
+            )
         lengths = self.lengths[rows]
         offsets = offsets_of(lengths)
         positions = np.repeat(self.offsets[:-1][rows] - offsets[:-1], lengths)
@@ -168,7 +183,7 @@ class Tokens:
         renumbered = np.zeros(len(self.vocabulary), np.int32)
         renumbered[used] = np.arange(len(used))
         vocabulary = [self.vocabulary[i] for i in used]
-        return type(self)(vocabulary, self.kinds[used], renumbered.take(self.ids), self.offsets)
+        return type(self)(vocabulary, self.kinds[used], renumbered[self.ids], self.offsets)
 
     @classmethod
     def concatenate(cls, parts: Sequence[Self]) -> Self:

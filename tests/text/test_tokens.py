@@ -1,4 +1,5 @@
 from itertools import pairwise
+from unittest.mock import patch
 
 import numpy as np
 from hypothesis import given
@@ -75,3 +76,20 @@ def test_a_seed_that_the_segmenter_cuts_is_put_together():
     assert len(tokenizer(["蚌埠住了"]).ids) > 1
     merger = Merger(slang.merges_for(["蚌埠住了"], tokenizer))
     assert merger(tokenizer(["我蚌埠住了"])).to_lists() == [["我", "蚌埠住了"]]
+
+
+@given(rows)
+def test_blocks_change_no_result(lists):
+    def results():
+        tokens = tokens_of(lists)
+        picked = tokens.only(tokens.among({"a", "b"})).take(np.arange(len(lists))[::-1])
+        keys = (hashing.row_keys(tokens), *hashing.shingle_keys(tokens, 2))
+        return (
+            picked.to_lists(),
+            terms.occurrences(tokens, pack).toarray().tolist(),
+            [each.tolist() for each in keys],
+        )
+
+    whole = results()
+    with patch("emolex_tasks.text.tokens.BLOCK_ROWS", 2), patch("emolex_tasks.text.terms.BLOCK_ROWS", 2):
+        assert results() == whole
