@@ -1,5 +1,6 @@
 """`Lexicon`: what a Python user loads, looks words up in, and scores text with."""
 
+import math
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -21,8 +22,14 @@ if TYPE_CHECKING:
     import pandas as pd
 
 STARTERS = resources.DATA / "starters"
-BATCH = 25_000
+BATCH = 40_000
 BATCHES_WORTH_PROCESSES = 2
+
+
+def even_batches(count: int) -> list[slice]:
+    """At least one, and of equal sizes, so that no core is left waiting for another."""
+    size = math.ceil(count / math.ceil(count / BATCH)) if count else 1
+    return [slice(start, start + size) for start in range(0, count or 1, size)]
 
 
 class Lexicon:
@@ -104,7 +111,7 @@ class Lexicon:
         index = texts.index if isinstance(texts, pd.Series) else None
         values = texts.tolist() if hasattr(texts, "tolist") else [texts] if isinstance(texts, str) else texts
         strings = [text if isinstance(text, str) else "" if pd.isna(text) else str(text) for text in values]
-        batches = (strings[start : start + BATCH] for start in range(0, len(strings) or 1, BATCH))
+        batches = (strings[rows] for rows in even_batches(len(strings)))
         parts = list(self.score_batches(batches))
         top = np.concatenate([scores.top_two(neutral=neutral) for scores in parts])
         probabilities = np.concatenate([scores.probabilities for scores in parts])

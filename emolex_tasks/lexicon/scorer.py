@@ -146,10 +146,8 @@ class Scorer:
         vectors, unseen = self.weights.take(rows, axis=0), np.flatnonzero(rows < 0)
         vectors[unseen] = 0
         if self.rule == "softmax" and len(unseen):
-            parts = term_forms.part_matrix(
-                [terms[i] for i in unseen.tolist()], self.tokenizer.pack, self.numbers
-            )
-            vectors[unseen] = parts @ self.weights
+            parts = term_forms.parts_of([terms[i] for i in unseen.tolist()], self.tokenizer.pack)
+            vectors[unseen] = term_forms.part_matrix(*parts, len(unseen), self.numbers) @ self.weights
         return vectors
 
     def save(self, folder: Path) -> None:

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from emolex_tasks import arrow
 from emolex_tasks.emotions import NEUTRAL
-from emolex_tasks.lexicon.lexicon import BATCH, Lexicon
+from emolex_tasks.lexicon.lexicon import Lexicon, even_batches
 
 PERIODS = ("day", "week", "month", "year")
 
@@ -22,9 +22,9 @@ def scored(
 
     def texts() -> Iterator[list[str]]:
         for table, column in batches:
-            for start in range(0, len(table) or 1, BATCH):
-                waiting.append(table.slice(start, BATCH))
-                yield [text or "" for text in column.slice(start, BATCH).to_pylist()]
+            for rows in even_batches(len(table)):
+                waiting.append(table[rows])
+                yield [text or "" for text in column[rows].to_pylist()]
 
     labels = arrow.strings([*lexicon.emotions, NEUTRAL, None])
     added = ["emotion", "emotion2", *lexicon.emotions]

@@ -5,6 +5,8 @@ from functools import cache
 
 import numpy as np
 
+from emolex_tasks.text.spans import code_points
+
 _UNSEEN, _DROPPED = 0, 0xFFFFFFFF
 _JOINER, _FLAG_TAGS, _SKIN_TONES = 0x200D, range(0xE0020, 0xE0080), range(0x1F3FB, 0x1F400)
 _STYLE_MARKS = (0xFE0E, 0xFE0F, 0x20E3)
@@ -23,7 +25,7 @@ class Folder:
             self._converter = OpenCC(opencc)
 
     def __call__(self, text: str) -> str:
-        codes = np.frombuffer(text.encode("utf-32-le", "replace"), np.uint32)
+        codes = code_points(text)
         folded = self._table.take(codes)
         if not folded.all():
             for code in set(codes[folded == _UNSEEN].tolist()):

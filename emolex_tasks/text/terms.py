@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import chain
 
 import numpy as np
 from scipy import sparse
 
 from emolex_tasks.text import clauses
 from emolex_tasks.text.packs import Pack
+from emolex_tasks.text.spans import code_points
 from emolex_tasks.text.tokens import BLOCK_ROWS, Tokens, look_up, offsets_of
 
 NOT = "¬"
@@ -46,42 +46,52 @@ def length_scale(matrix: sparse.csr_array) -> np.ndarray:
 
 
 def slot_terms(vocabulary: Sequence[str], slots: np.ndarray) -> list[str]:
-    return [NOT + vocabulary[slot >> 1] if slot & 1 else vocabulary[slot >> 1] for slot in slots.tolist()]
+    terms = list(map(vocabulary.__getitem__, (slots >> 1).tolist()))
+    for i in np.flatnonzero(slots & 1).tolist():
+        terms[i] = NOT + terms[i]
+    return terms
 
 
-def parts_of(term: str, pack: Pack) -> list[str]:
-    """The character n-grams of a word, written like `*开心*`; they stand in for it when it is unseen."""
-    word = term.removeprefix(NOT)
-    if pack.spaced and word.startswith("#"):
-        return [word[1:]]  # an unseen hashtag is read as its word
-    if not word.isalpha() or (word.isascii() and not pack.spaced):
-        return []
-    mark = "*" if word == term else NOT + "*"
-    if pack.spaced:
-        word = f"_{word}_"
-    return [f"{mark}{word[i : i + n]}*" for n in pack.ngrams for i in range(len(word) - n + 1)]
+def parts_of(terms: Sequence[str], pack: Pack) -> tuple[list[str], np.ndarray]:
+    """Character n-grams, written like `*开心*`, which stand in for an unseen word; and whose each is."""
+    parts: list[str] = []
+    owners = [np.zeros(0, np.int64)]
+    if pack.spaced:  # an unseen hashtag is read as its word
+        hashtags = [i for i, term in enumerate(terms) if term.startswith("#")]
+        parts, owners = [terms[i][1:] for i in hashtags], [np.array(hashtags, np.int64)]
+    for prefix in ("", NOT):
+        rows = [
+            i for i, term in enumerate(terms) if term.startswith(prefix) and term[len(prefix) :].isalpha()
+        ]
+        rows = rows if pack.spaced else [i for i in rows if not terms[i][len(prefix) :].isascii()]
+        if not rows:
+            continue
+        edge = "_" if pack.spaced else ""
+        codes = code_points(edge + f"{edge}\n{edge}".join([terms[i][len(prefix) :] for i in rows]) + edge)
+        breaks = np.append(0, np.cumsum(codes == ord("\n")))
+        for n in pack.ngrams:
+            starts = np.flatnonzero(breaks[n:] == breaks[:-n])
+            written = np.tile(code_points(f"{prefix}*{' ' * n}*"), (len(starts), 1))
+            written[:, -n - 1 : -1] = codes[starts[:, None] + np.arange(n)]
+            parts += written.view(f"U{written.shape[1]}").ravel().tolist()
+            owners.append(np.array(rows)[breaks[starts]])
+    return parts, np.concatenate(owners)
 
 
-def part_matrix(terms: Sequence[str], pack: Pack, numbers: dict[str, int]) -> sparse.csr_array:
+def part_matrix(
+    parts: list[str], owners: np.ndarray, terms: int, numbers: dict[str, int]
+) -> sparse.csr_array:
     """(term, part) weights. `numbers` gives each part's column; parts that it lacks are passed over."""
-    return _part_matrix([parts_of(term, pack) for term in terms], numbers)
-
-
-def _part_matrix(parts: list[list[str]], numbers: dict[str, int]) -> sparse.csr_array:
-    lengths = np.fromiter(map(len, parts), np.int64, len(parts))
-    columns = look_up(list(chain.from_iterable(parts)), numbers)
-    weights = np.repeat(np.maximum(lengths, 1) ** -0.25, lengths) * (columns >= 0)
-    shape = (len(parts), max(len(numbers), 1))
-    matrix = sparse.csr_array(
-        (weights.astype(np.float32), np.maximum(columns, 0), offsets_of(lengths)), shape=shape
-    )
-    matrix.eliminate_zeros()
-    return matrix
+    columns = look_up(parts, numbers)
+    weights = (np.bincount(owners)[owners] ** -0.25).astype(np.float32)
+    known = np.flatnonzero(columns >= 0)
+    known = known[np.argsort(owners[known], kind="stable")]
+    offsets = offsets_of(np.bincount(owners[known], minlength=terms))
+    return sparse.csr_array((weights[known], columns[known], offsets), shape=(terms, len(numbers)))
 
 
 def shared_parts(terms: Sequence[str], pack: Pack) -> tuple[list[str], sparse.csr_array]:
     """The parts that several terms have, and their (term, part) weights."""
-    parts = [parts_of(term, pack) for term in terms]
-    counts = Counter(chain.from_iterable(parts))
-    shared = sorted(part for part, count in counts.items() if count >= FEWEST_SHARERS)
-    return shared, _part_matrix(parts, {part: i for i, part in enumerate(shared)})[:, : len(shared)]
+    parts, owners = parts_of(terms, pack)
+    shared = sorted(part for part, count in Counter(parts).items() if count >= FEWEST_SHARERS)
+    return shared, part_matrix(parts, owners, len(terms), {part: i for i, part in enumerate(shared)})

@@ -13,6 +13,7 @@ from emolex_tasks.text import chinese, emoticons
 from emolex_tasks.text.cleaning import CHAIN_MARK, END_OF_TEXT, Cleaner
 from emolex_tasks.text.packs import load_pack
 from emolex_tasks.text.spaced import Spacing
+from emolex_tasks.text.spans import distinct_spans
 from emolex_tasks.text.tokens import CHAIN, Kind, Tokens, Vocabulary, encode, numbering
 
 VERSION = 3  # raise it when the same text would give other tokens, so that stored ones are made again
@@ -38,13 +39,17 @@ class Tokenizer:
 
     def __call__(self, texts: Sequence[str]) -> Tokens:
         """One row of tokens per text."""
-        numbers = numbering()
-        end = numbers[END_OF_TEXT]
-        cut, size = (self._spacing.cut, SPACED_BATCH) if self._spacing else (self._cut_chinese, BATCH)
-        batches = [np.zeros(0, np.int32)]
-        batches += [cut(self.clean(texts[i : i + size]), numbers) for i in range(0, len(texts), size)]
-        ids = np.concatenate(batches)
-        return self._normalised(numbers, ids, np.concatenate(([0], np.flatnonzero(ids == end) + 1)))
+        size = SPACED_BATCH if self._spacing else BATCH
+        cleaned = [self.clean(texts[start : start + size]) for start in range(0, len(texts), size)]
+        ids, numbers = np.zeros(0, np.int32), numbering()
+        if cleaned and self._spacing:
+            ids = np.concatenate([self._spacing.cut(text, numbers) for text in cleaned])
+        elif cleaned:
+            ids, raw = distinct_spans(
+                "".join(cleaned), np.concatenate(list(map(self._chinese_lengths, cleaned)))
+            )
+            numbers = numbering(raw)
+        return self._normalised(numbers, ids, np.append(0, np.flatnonzero(ids == numbers[END_OF_TEXT]) + 1))
 
     def terms(self, words: Sequence[str]) -> list[str]:
         """Each word as the corpus would spell it, were it kept whole."""
@@ -53,13 +58,15 @@ class Tokenizer:
     def kinds(self, terms: Sequence[str]) -> np.ndarray:
         return np.array([self._read(term)[1] for term in terms], np.int8)
 
-    def _cut_chinese(self, text: str, numbers: defaultdict[str, int]) -> np.ndarray:
-        # What must stay whole is lifted out, and put back into the holes once the rest is cut.
-        hole, parts = numbers[_HOLE], self._whole.split(text)
-        cut = chinese.segmenter(self.engine, self.pack.words, self.dictionary)
-        ids = encode(cut(_HOLE.join(parts[::2])), numbers)
-        ids[ids == hole] = encode(parts[1::2], numbers)
-        return ids
+    def _chinese_lengths(self, text: str) -> np.ndarray:
+        """The length of each token. What must stay whole is hidden from the segmenter behind one character."""
+        parts = self._whole.split(text)
+        tokens = chinese.segmenter(self.engine, self.pack.words, self.dictionary)(_HOLE.join(parts[::2]))
+        lengths, sizes = (
+            np.fromiter(map(len, strings), np.int32, len(strings)) for strings in (tokens, parts)
+        )
+        lengths[np.searchsorted(lengths.cumsum(), (sizes[:-1:2] + 1).cumsum())] = sizes[1::2]
+        return lengths
 
     @cached_property
     def _whole(self) -> re.Pattern[str]:
@@ -98,7 +105,7 @@ class Tokenizer:
             return _STRETCH.sub(_thrice, raw), Kind.WORD
         if raw == CHAIN_MARK:
             return CHAIN, Kind.PUNCTUATION
-        if not raw.strip(f" {END_OF_TEXT}{_HOLE}\u200d"):
+        if not raw.strip(f" {END_OF_TEXT}\u200d"):
             return "", Kind.OTHER
         if raw[0] == "[" and len(raw) > 2:
             return raw, Kind.EMOTICON

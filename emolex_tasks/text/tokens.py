@@ -27,9 +27,9 @@ def offsets_of(lengths: np.ndarray) -> np.ndarray:
     return np.concatenate(([0], np.cumsum(lengths, dtype=np.int64)))
 
 
-def numbering() -> defaultdict[str, int]:
+def numbering(distinct: Sequence[str] = ()) -> defaultdict[str, int]:
     """A mapping that gives each new key the next number."""
-    return defaultdict(itertools.count().__next__)
+    return defaultdict(itertools.count(len(distinct)).__next__, zip(distinct, itertools.count()))
 
 
 def encode(strings: Sequence[str], numbers: defaultdict[str, int]) -> np.ndarray:

@@ -93,3 +93,15 @@ def test_blocks_change_no_result(lists):
     whole = results()
     with patch("emolex_tasks.text.tokens.BLOCK_ROWS", 2), patch("emolex_tasks.text.terms.BLOCK_ROWS", 2):
         assert results() == whole
+
+
+def test_parts_are_the_character_ngrams_of_words():
+    parts, owners = terms.parts_of(["开心", "abc", "¬好", "[泪]"], pack)
+    assert sorted(zip(owners.tolist(), parts, strict=True)) == [
+        (0, "*开*"),
+        (0, "*开心*"),
+        (0, "*心*"),
+        (2, "¬*好*"),
+    ]
+    parts, owners = terms.parts_of(["sad", "#joy", "a"], load_pack("en"))
+    assert sorted(zip(owners.tolist(), parts, strict=True)) == [(0, "*_sad*"), (0, "*sad_*"), (1, "joy")]
