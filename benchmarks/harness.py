@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 ROOT = Path(__file__).resolve().parents[1]
 DATA = Path(os.environ.get("EMOLEX_DATA", ROOT.parent / "shared" / "data")).resolve()
@@ -51,6 +53,11 @@ def timed(*command: object, cwd: Path | None = None, shared_pages: bool = False)
     if process.returncode:
         sys.exit(f"{' '.join(map(str, command))} failed:\n{output[-3000:]}")
     return Run(seconds, peak / 1e6, output)
+
+
+def all_posts() -> pa.Table:
+    tables = [pq.read_table(path, columns=["text", "created_at"]) for path in POSTS]
+    return pa.concat_tables(tables, promote_options="default")
 
 
 def row(*cells: object) -> None:

@@ -11,7 +11,7 @@ from typing import Any, get_args
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from harness import DATA, POSTS, header, row
+from harness import DATA, POSTS, all_posts, header, row
 
 from emolex_tasks import Lexicon
 from emolex_tasks.settings import Ingredient
@@ -108,7 +108,7 @@ def ablation(workspace: Workspace) -> None:
 
 
 def small(workspace: Workspace) -> None:
-    everything = pa.concat_tables(pq.read_table(path, columns=["text", "created_at"]) for path in POSTS)
+    everything = all_posts()
     rows = np.random.default_rng(0).choice(len(everything), 10_000, replace=False)
     pq.write_table(everything.take(rows), workspace.home / "sample.parquet")
     corpora = {"10,000 random posts": workspace.home / "sample.parquet"}

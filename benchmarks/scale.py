@@ -11,8 +11,9 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
-from harness import EMOLEX, POSTS, header, row, timed
+from harness import EMOLEX, POSTS, all_posts, header, row, timed
 
 HAN = np.arange(0x4E00, 0x9FA6, dtype=np.uint32)
 
@@ -32,7 +33,7 @@ def varied(posts: pa.Table, seed: int) -> pa.Table:
         for text, end in zip(codes.tobytes().decode("utf-32-le").split("\n"), ends, strict=True)
     ]
     later = pa.scalar(seed * 86_400, pa.duration("s"))
-    return pa.table({"text": texts, "created_at": pa.compute.add(posts["created_at"], later)})
+    return pa.table({"text": texts, "created_at": pc.add(posts["created_at"], later)})
 
 
 def stage_times(home: Path) -> str:
@@ -63,7 +64,7 @@ def main(scratch: Path, jobs: list[str]) -> None:
             timed(*EMOLEX, "build", *POSTS, "--home", home),
             stage_times(home),
         )
-        everything = pa.concat_tables(pq.read_table(path, columns=["text", "created_at"]) for path in POSTS)
+        everything = all_posts()
         pq.write_table(
             varied(everything.take(np.arange(0, len(everything), 100)), 1), scratch / "night.parquet"
         )

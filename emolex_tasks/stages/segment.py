@@ -81,6 +81,8 @@ class Segmentation:
             flags = ("is_empty", "has_negation", "has_adversative")
             return {"pieces": len(table), **{flag: int(table[flag].to_numpy().sum()) for flag in flags}}
 
+        if not is_done(self.marks_folder(part.name)):
+            self.segment(part)  # first, so that its time is not counted as the filter's
         return run_step(self.marks_folder(part.name), make)
 
     def pieces(self, part: Slice) -> Pieces:
