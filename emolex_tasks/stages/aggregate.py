@@ -29,6 +29,7 @@ from emolex_tasks.text.merges import Merge, Merger
 from emolex_tasks.text.tokens import Kind, Tokens
 
 SLANG_POSTS = 300_000  # enough to find what is common; more would only cost time
+OWN_EXAM_POSTS = 5000
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class Aggregate:
         return sparse.load_npz(self.folder / f"{name}.npz")
 
     def pieces(self, name: str = "used") -> Pieces:
-        """The `used` pieces, merged; or the unmerged ones that posts are `measured` on."""
+        """The `used` pieces, merged. Unmerged: a sample of them (`own`), or those that it is `measured` on."""
         return Pieces.load(self.folder, name)
 
 
@@ -71,8 +72,9 @@ def _aggregate(build: Build, folder: Path) -> Summary:
         if not len(raw):
             housekeeping.finish(build)
             raise TooFewPosts(_why_nothing(build, selection.dropped))
-        measured = selection.held_out or raw.take(np.arange(min(len(raw), 5000))).compact()
-        Pieces(measured, pa.table({"row": np.arange(len(measured))})).save(folder, "measured")
+        own = raw.take(np.arange(min(len(raw), OWN_EXAM_POSTS))).compact()
+        for name, sample in {"own": own, "measured": selection.held_out or own}.items():
+            Pieces(sample, pa.table({"row": np.arange(len(sample))})).save(folder, name)
 
         merges = _merges(build, raw, known)
         tokens = Merger(merges)(raw).compact()

@@ -18,6 +18,8 @@ from emolex_tasks.stages.walk import baseline_names, walk
 from emolex_tasks.text.merges import Merger
 from emolex_tasks.text.tokens import Kind
 
+HELD_OUT_LABELS, HELD_OUT_POSTS = "held-out labels", "held-out posts"
+
 
 def evaluate(build: Build) -> Summary:
     return run_step(build.folder("evaluate"), lambda _: _evaluate(build))
@@ -25,33 +27,37 @@ def evaluate(build: Build) -> Summary:
 
 def exam_of(build: Build, scorer: Scorer) -> measure.Exam | None:
     """None when there is no sentence with an emotion to measure on."""
-    if build.is_soa and not build.test:
-        return None
-    exam = measure.Exam.of(build.test, scorer) if build.test else _posts_exam(build)
+    if not build.test:
+        return posts_exam(build, "measured")
+    exam = measure.Exam.of(build.test, scorer)
     return exam if exam.is_emotional.any() else None
 
 
-def _posts_exam(build: Build) -> measure.Exam:
+def posts_exam(build: Build, pieces: str) -> measure.Exam | None:
     """Posts labelled by their emoticons and seeds, which are then hidden."""
+    if build.is_soa:
+        return None
     counts = Aggregate.of(build)
-    tokens = Merger(counts.merges)(counts.pieces("measured").tokens)
+    tokens = counts.pieces(pieces).tokens
     emoticons = bayes(as_matrix(build.emoticon_counts, counts.emoticons, len(build.scheme)))
     vectors = np.vstack((emoticons, as_matrix(build.seeds, counts.seeds, len(build.scheme))))
-    evidence = vertex_counts(tokens, counts.emoticons + counts.seeds).sign() @ vectors
-    tokens = counts.pieces("measured").tokens
+    evidence = vertex_counts(Merger(counts.merges)(tokens), counts.emoticons + counts.seeds).sign() @ vectors
     hidden = tokens.only((tokens.kinds != Kind.EMOTICON) & ~tokens.among(set(counts.seeds)))
     rows = np.flatnonzero(evidence.any(axis=1) & hidden.rows_with(hidden.kinds == Kind.WORD))
-    return measure.Exam(
-        build.scheme, hidden.take(rows), evidence[rows].argmax(axis=1), np.full(len(rows), NO_CLASS)
+    gold = evidence[rows].argmax(axis=1)
+    return (
+        measure.Exam(build.scheme, hidden.take(rows), gold, np.full(len(rows), NO_CLASS))
+        if len(rows)
+        else None
     )
 
 
-def _measured_on(build: Build) -> str:
+def measured_on(build: Build) -> str:
     if build.test:
-        return build.settings.test.name if build.settings.test else "held-out labels"
+        return build.settings.test.name if build.settings.test else HELD_OUT_LABELS
     if build.is_soa:
         return "nothing (soa holds no posts out; give it --test)"
-    return "held-out posts" if aggregate(build)["is_held_out"] else "its own posts (too few to hold any out)"
+    return HELD_OUT_POSTS if aggregate(build)["is_held_out"] else "its own posts (too few to hold any out)"
 
 
 def _evaluate(build: Build) -> Summary:
@@ -70,7 +76,7 @@ def _evaluate(build: Build) -> Summary:
             result["reference"] = measure.against_reference(built, build.reference, build.scheme)
         return result
 
-    metrics = measured(draft) | {"measured_on": _measured_on(build)}
+    metrics = measured(draft) | {"measured_on": measured_on(build)}
     walk(build)
     baselines = {name: measured(Draft.load(build.folder("walk") / name)) for name in baseline_names(build)}
     lines = [f"Measured on {metrics['measured_on']}.", *measure.describe(metrics)]

@@ -1,10 +1,12 @@
 """The gate that keeps a clearly worse build from becoming the current release."""
 
+from typing import Any
+
 from emolex_tasks.errors import UserError
 from emolex_tasks.evaluation import measure
 from emolex_tasks.lexicon.lexicon import Lexicon
 from emolex_tasks.lexicon.releases import Releases
-from emolex_tasks.stages.evaluate import exam_of
+from emolex_tasks.stages.evaluate import HELD_OUT_LABELS, HELD_OUT_POSTS, exam_of, measured_on, posts_exam
 from emolex_tasks.stages.inputs import Build
 
 LARGEST_DROP = 0.02  # in macro-F1
@@ -20,14 +22,27 @@ def objection(build: Build, store: Releases, name: str) -> str | None:
         return f"release {path.name} was started later"
     try:
         current = Lexicon(path)
-        size = len(current)
+        size, manifest = len(current), current.manifest
     except (UserError, FileNotFoundError):
         return None  # anything is better than a damaged release
     new = Lexicon(store.folder / name)
     if len(new) < SMALLEST_SHARE * size:
         return f"it has {len(new):,} entries, and the current release {size:,}"
-    if new.emotions == current.emotions and (exam := exam_of(build, new.scorer)):
+    if new.emotions != current.emotions:
+        return None
+    # A release that learned from the exam would beat every later one, so both then sit one that both have seen.
+    if exam := posts_exam(build, "own") if _saw_the_exam(manifest, build) else exam_of(build, new.scorer):
         ours, theirs, is_sure = measure.paired_drop(exam, new.scorer, current.scorer)
         if is_sure and ours < theirs - LARGEST_DROP:
             return f"its macro-F1 is {ours:.3f}, and the current release's {theirs:.3f} on the same sentences"
     return None
+
+
+def _saw_the_exam(manifest: dict[str, Any], build: Build) -> bool:
+    """Whether a release may have learned from the sentences that this build is measured on."""
+    labels = [file["sha256"] for file in manifest["inputs"]["files"].get("labels", [])]
+    if build.settings.test:
+        return build.plan.digests[str(build.settings.test)] in labels
+    exam = measured_on(build)
+    is_among_its_inputs = exam == HELD_OUT_POSTS or (exam == HELD_OUT_LABELS and bool(labels))
+    return is_among_its_inputs and manifest["metrics"]["measured_on"] != exam

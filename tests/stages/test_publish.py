@@ -40,6 +40,24 @@ def test_a_clearly_worse_build_is_kept_but_not_current(workspace, store, tmp_pat
     assert store.make_current("2") == store.current() == Path(bad["path"])
 
 
+def test_a_release_that_learned_from_the_exam_does_not_hold_later_ones_back(workspace, store, tmp_path):
+    # Each label can only be learned by heart, so having seen a sentence is all that counts.
+    rows = [(f"{chr(0x5000 + i)}，{chr(0x6000 + i)}", list(MOODS)[i % 7]) for i in range(900)]
+    labels = write_csv(tmp_path / "labels.csv", ["text", "label"], rows * 3)
+    other = write_csv(tmp_path / "other.csv", ["text", "label"], generated_posts(20, seed=7))
+    for changes in ({"labels": [labels]}, {"test": labels}):
+        publish(workspace, force=True, starter=False, labels=[labels], test=other)
+        assert publish(workspace, starter=False, **changes)["status"] == "current"
+
+
+def test_a_worse_build_is_held_on_the_night_that_posts_are_first_held_out(workspace, store):
+    publish(workspace, **MLRW)
+    add_generated(workspace, 8000, seed=4)
+    lessons = [(word, "fear") for _, words in MOODS.values() for word in words]
+    write_csv(workspace.home / "overrides.csv", ["word", "emotion"], lessons)
+    assert "on the same sentences" in publish(workspace, **MLRW)["reason"]
+
+
 def test_a_far_smaller_build_is_held_unless_forced(workspace, store):
     publish(workspace)
     assert "entries" in publish(workspace, **MLRW)["reason"]
