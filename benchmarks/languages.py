@@ -1,8 +1,6 @@
 """Prints the tables of docs/languages.md, from the starter lexicons as they are now.
 
-    python benchmarks/languages.py
-
-Needs `nrclex` and `vaderSentiment`, which emolex itself does not.
+python benchmarks/languages.py
 """
 
 import re
@@ -13,9 +11,7 @@ from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
-import pyarrow.parquet as pq
-from harness import DATA, header, row, timed
-from pyarrow import csv
+from harness import DATA, header, row
 
 from emolex_tasks import Lexicon
 from emolex_tasks.evaluation import measure, metrics
@@ -32,24 +28,6 @@ from recipes import Recipe
 
 LANGUAGES = ("en", "es", "pt", "de", "ru", "fr", "it")
 REFERENCES = {"fr": ("FEEL", "multi/lexicons/feel_fr.csv"), "es": ("SEL", "multi/lexicons/sel_es.tsv")}
-_PEER = """
-import csv, re, sys
-{setup}
-rows = csv.reader(open(sys.argv[1], encoding="utf-8", newline=""))
-out = csv.writer(open(sys.argv[2], "w", encoding="utf-8", newline=""))
-for (text,) in rows:
-    out.writerow([text, *{scores}.values()])
-"""
-PEERS = {
-    "VADER": _PEER.format(
-        setup="from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer as S; peer = S()",
-        scores="peer.polarity_scores(text)",
-    ),
-    "NRCLex, given a list of words": _PEER.format(
-        setup="from nrclex import NRCLex; peer = NRCLex()",
-        scores="(peer.load_token_list(re.findall(r'\\w+', text.lower())) or peer.affect_frequencies)",
-    ),
-}
 
 
 def figure(result: dict) -> str:
@@ -148,28 +126,8 @@ def kinds(data: Path) -> None:
             row(f"{name} ({lang})", kind, f"{len(entries):,}", len(shared), f"{np.mean(agree):.2f}")
 
 
-def seconds(*arguments: object) -> float:
-    return min(timed(sys.executable, *arguments).seconds for _ in range(2))
-
-
-def speed(data: Path, scratch: Path) -> None:
-    tweets, path = pq.read_table(sorted(data.glob("multi/posts/en_*")), columns=["text"]), scratch / "en.csv"
-    csv.write_csv(tweets, path)
-    header(f"{len(tweets):,} tweets, CSV to CSV", "seconds")
-    out = scratch / "scored.csv"
-    score = ("-m", "emolex_tasks", "score", "--home", scratch / "none")
-    row("emolex", f"{seconds(*score, '--lang', 'en', '--file', path, '--out', out):.1f}")
-    for name, program in PEERS.items():
-        row(name, f"{seconds('-c', program, path, out):.1f}")
-    row(
-        "emolex, one Spanish text",
-        f"{seconds(*score, '--lang', 'es', 'qué asco'):.2f}",
-    )
-
-
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         quality(DATA, Path(folder))
         unseen_domains(DATA, Path(folder))
         kinds(DATA)
-        speed(DATA, Path(folder))
