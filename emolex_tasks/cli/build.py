@@ -54,7 +54,7 @@ def build(
     home: Home = None,
 ) -> None:
     """Build and publish a lexicon from the corpus, with no scheduler."""
-    from emolex_tasks.lexicon import releases
+    from emolex_tasks.lexicon import copies, releases
     from emolex_tasks.settings import ImportSettings, check_language, validated
     from emolex_tasks.stages import build as stages
     from emolex_tasks.stages import ingest
@@ -78,7 +78,7 @@ def build(
     workspace = Workspace.at(home)
     workspace.lexicon_settings(check_language(lang or "zh"), changes)
     if out:
-        releases.check_copy_target(out)
+        copies.check_target(workspace, out.resolve())
     say = tell if as_json else print
 
     with progress("Importing posts") as show:
@@ -102,10 +102,10 @@ def build(
     for release in built:
         release["manifest"] = releases.Releases(workspace, release["lang"]).manifest(release["version"])
         del release["lines"]
-        if out:
-            target = out.resolve() if len(built) == 1 else out.resolve() / release["lang"]
-            releases.copy_release(Path(release["path"]), target)
-            say(f"Copied to {target}")
+    if out:
+        paths_by_language = {release["lang"]: Path(release["path"]) for release in built}
+        for copy in copies.copy_releases(workspace, paths_by_language, out.resolve()):
+            say(f"Copied to {copy}")
     if as_json:
         print_json({"ingest": account, "releases": built, "skipped": skipped})
 

@@ -1,6 +1,5 @@
 """A language's releases, which never change, and the pointer to the current one, which does."""
 
-import shutil
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -11,18 +10,6 @@ from emolex_tasks.errors import UserError
 from emolex_tasks.workspace import Workspace
 
 FORMAT_VERSION = 1
-FILES = frozenset(
-    {
-        *(
-            "lexicon.csv",
-            "lexicon.parquet",
-            "lexicon_by_pos.csv",
-            "emoticons.parquet",
-            "associations.parquet",
-        ),
-        *("weights.parquet", "scoring.json", "mix.json", "manifest.json", "report.html", "datapackage.json"),
-    }
-)
 
 
 @dataclass
@@ -113,9 +100,13 @@ class Releases:
     def roll_back(self) -> Path:
         with self.lock():
             pointer = self.pointer()
-            if len(pointer.history) < 2:
-                raise UserError(f"no earlier {self.lang} release was ever current; name one with --to")
-            pointer.history.pop()
+            pointer.history = [
+                version for version in pointer.history[:-1] if (self.folder / version).is_dir()
+            ]
+            if not pointer.history:
+                raise UserError(
+                    f"no earlier {self.lang} release that was current is left; name one with --to"
+                )
             self.write_pointer(pointer)
         return self.folder / pointer.history[-1]
 
@@ -126,16 +117,3 @@ def number_of(version: str) -> int:
 
 def released_languages(workspace: Workspace) -> list[str]:
     return sorted(path.name for path in workspace.releases.glob("*/"))
-
-
-def check_copy_target(target: Path) -> None:
-    """A release may be copied to a new or empty folder, or over an earlier copy."""
-    if target.exists() and not (target.is_dir() and {path.name for path in target.iterdir()} <= FILES):
-        raise UserError(f"{target} holds other files; give --out a new or empty folder")
-
-
-def copy_release(release: Path, target: Path) -> None:
-    check_copy_target(target)
-    with storage.atomic(target) as folder:
-        shutil.copytree(release, folder)
-        storage.remove(target)

@@ -1,10 +1,12 @@
 import json
+import shutil
 from pathlib import Path
 
 import pytest
 
 from emolex_tasks.errors import UserError
-from emolex_tasks.lexicon.releases import Releases, copy_release
+from emolex_tasks.lexicon.copies import copy_releases
+from emolex_tasks.lexicon.releases import Releases
 from emolex_tasks.stages import build
 from emolex_tasks.stages.publish import publish as publish_stage
 from tests.support.building import MOODS, add, add_generated, built, generated_posts, publish, write_csv
@@ -118,11 +120,32 @@ def test_a_release_holds_no_path_and_no_post(workspace, store, tmp_path):
     )
 
 
-def test_a_copy_replaces_an_earlier_copy_but_no_other_files(workspace, store, tmp_path):
-    release = Path(publish(workspace, **MLRW)["path"])
-    for _ in range(2):
-        copy_release(release, tmp_path / "out")
-    (tmp_path / "out" / "notes.txt").write_text("mine")
-    with pytest.raises(UserError, match="holds other files"):
-        copy_release(release, tmp_path / "out")
-    assert (tmp_path / "out" / "notes.txt").read_text() == "mine"
+@pytest.mark.parametrize(
+    ("is_copy", "file"),
+    [(True, "notes.txt"), (True, "lexicon.csv"), (False, "lexicon.csv"), (False, "datapackage.json")],
+)
+def test_a_copy_never_replaces_a_file_that_the_user_wrote(workspace, store, tmp_path, is_copy, file):
+    release, out = {"zh": Path(publish(workspace, **MLRW)["path"])}, tmp_path / "out"
+    out.mkdir()
+    if is_copy:
+        copy_releases(workspace, release, out)
+    (out / file).write_text("mine")
+    with pytest.raises(UserError, match=f"{file} is no part"):
+        copy_releases(workspace, release, out)
+    assert (out / file).read_text() == "mine"
+
+
+def test_a_copy_replaces_earlier_copies_but_no_release(workspace, store, tmp_path):
+    release, out = Path(publish(workspace, **MLRW)["path"]), tmp_path / "out"
+    for languages in (["zh"], ["zh"], ["zh", "en"], ["zh", "en"], ["zh"]):
+        copies = copy_releases(workspace, dict.fromkeys(languages, release), out)
+    assert copies == [out / "zh"] and sorted(path.name for path in out.iterdir()) == ["en", "zh"]
+    for target in (release, tmp_path):
+        with pytest.raises(UserError, match="workspace or its releases"):
+            copy_releases(workspace, {"zh": release}, target)
+
+
+def test_a_rollback_passes_over_a_deleted_release(workspace, store):
+    first, second, _ = (Path(publish(workspace, min_count=count, **MLRW)["path"]) for count in (3, 4, 5))
+    shutil.rmtree(second)
+    assert store.roll_back() == first
