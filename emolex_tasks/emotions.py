@@ -26,6 +26,10 @@ RESERVED = NEUTRAL_LABELS | {
     "kind",
     "weight",
     "strength",
+    "soa",
+    "texts",
+    "emoticon",
+    "labelled",
 }
 
 
@@ -62,17 +66,27 @@ class Scheme:
         return np.array([emotion.polarity for emotion in self.emotions], float)
 
     @cached_property
+    def opposites(self) -> np.ndarray:
+        """A row per class: the class that its negation shows, or zeros."""
+        return self.folding([emotion.negated or "" for emotion in self.emotions])
+
+    @cached_property
     def _numbers(self) -> dict[str, int]:
         aliases = {alias.lower(): i for i, emotion in enumerate(self.emotions) for alias in emotion.also}
         return aliases | {name.lower(): i for i, name in enumerate(self.names)}
 
+    @cached_property
+    def _by_dutir_class(self) -> dict[int | None, int]:
+        """The class that each of DUTIR's counts as: by its own name, else by another, as `joy` is happiness."""
+        dutir = load_scheme("dutir7")
+        by_alias = {dutir._numbers[label]: i for label, i in self._numbers.items() if label in dutir._numbers}
+        by_name = {n: self._numbers[name] for n, name in enumerate(dutir.names) if name in self._numbers}
+        return {**by_alias, **by_name}
+
     def index(self, label: str) -> int | None:
         """The class that a label counts as. DUTIR's codes and the Chinese names work in every scheme."""
         label = label.strip().lower()
-        finest = load_scheme("dutir7")
-        if label not in self._numbers and label in finest._numbers:
-            label = finest.names[finest._numbers[label]]
-        return self._numbers.get(label)
+        return self._numbers.get(label, self._by_dutir_class.get(load_scheme("dutir7")._numbers.get(label)))
 
     def folding(self, labels: Sequence[str]) -> np.ndarray:
         """A (labels, classes) matrix that adds each label's column to the class it counts as."""
@@ -116,15 +130,21 @@ def find_scheme(name_or_file: str, home: Path) -> Scheme:
         ) from error
     if len(scheme) < 2:
         raise UserError(f"{path}: a scheme needs at least two emotions")
-    if taken := RESERVED.intersection(scheme.names):
+    if taken := RESERVED.intersection(map(str.lower, scheme.names)):
         raise UserError(
             f"{path}: {min(taken)!r} is the name of another column; call that emotion something else"
         )
+    for emotion in scheme.emotions:
+        if emotion.polarity not in (1, -1, 0):
+            raise UserError(f"{path}: the polarity of {emotion.name} must be 1, -1 or 0")
+        if emotion.negated and scheme.index(emotion.negated) is None:
+            raise UserError(f"{path}: {emotion.name} is negated to {emotion.negated!r}, which is not in it")
     return scheme
 
 
 def scheme_of(labels: Iterable[str]) -> Scheme | None:
-    """The smallest shipped scheme that has all these labels as its own names."""
-    wanted = {label.lower() for label in labels} - NEUTRAL_LABELS
-    fitting = [scheme for scheme in map(load_scheme, shipped_schemes()) if wanted <= set(scheme.names)]
+    """The smallest shipped scheme that has all these labels as its own names, but for those that none knows."""
+    schemes = list(map(load_scheme, shipped_schemes()))
+    wanted = {x.lower() for x in set(labels) if any(scheme.index(x) is not None for scheme in schemes)}
+    fitting = [scheme for scheme in schemes if wanted <= set(scheme.names)]
     return min(fitting, key=len) if len(wanted) > 3 and fitting else None

@@ -1,6 +1,8 @@
 """A user's last word on some words: `word, emotion` pins one, and `word, ban` removes one."""
 
+import re
 from dataclasses import dataclass, replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -15,9 +17,11 @@ from emolex_tasks.sources.tables import read_rows
 from emolex_tasks.text.pairs import JOIN
 from emolex_tasks.text.terms import NOT
 from emolex_tasks.text.tokenizer import Tokenizer
+from emolex_tasks.text.tokens import Kind
 
 BAN_WORDS = ("ban", "banned", "neutral", "none")
 PIN_WEIGHT = 12.0  # about as strong as the strongest words that a corpus gives
+_CHINESE = re.compile("[一-鿿]")
 
 
 @dataclass(frozen=True)
@@ -29,25 +33,34 @@ class Overrides:
         words = sorted({*self.pins, *self.bans})
         if not words:
             return scorer, entries
-        pinned = np.eye(len(scorer.scheme))[list(self.pins.values())]
+        scheme, kinds = scorer.scheme, scorer.tokenizer.kinds(words)
+        emoticons = set(compress(words, kinds == Kind.EMOTICON))
+        listed = {word: emotion for word, emotion in self.pins.items() if word not in emoticons}
+        one_hot = np.eye(len(scheme))
         known = {row["term"]: row for row in entries.filter(pc.field("term").isin(words)).to_pylist()}
-        posts = np.array([known.get(word, {}).get("posts", 0) for word in self.pins], int)
-        tags = [known.get(word, {}).get("pos", "") for word in self.pins]
-        rows = entry_table(scorer.scheme, list(self.pins), pinned, posts, tags, np.ones(len(posts)))
+        posts = np.array([known.get(word, {}).get("posts", 0) for word in listed], int)
+        tags = [known.get(word, {}).get("pos", "") for word in listed]
+        rows = entry_table(
+            scheme, list(listed), one_hot[list(listed.values())], posts, tags, np.ones(len(posts))
+        )
         entries = pa.concat_tables(
             [rows, entries.filter(~pc.field("term").isin(words))], promote_options="default"
         )
 
         # A row of zeros, unlike no row, also keeps a word's characters from speaking for it.
         changed = {term: np.zeros(len(scorer.bias)) for word in words for term in (word, NOT + word)}
-        for word, row in zip(self.pins, pinned, strict=True):
-            changed[word][:-1] = row if scorer.rule == "vote" else row * PIN_WEIGHT
+        weight = 1 if scorer.rule == "vote" else PIN_WEIGHT
+        for word, emotion in self.pins.items():
+            changed[word][:-1] = weight * one_hot[emotion]
+            changed[NOT + word][:-1] = weight * scheme.opposites[emotion]
+        # One character is whole already; in the dictionary, it would cut up the words that hold it.
+        whole = {word for word in words if len(word) > 1} - emoticons
         kept = [i for i, term in enumerate(scorer.terms) if changed.keys().isdisjoint(term.split(JOIN))]
         scorer = replace(
             scorer,
             terms=[*(scorer.terms[i] for i in kept), *changed],
             weights=np.vstack((scorer.weights[kept], *changed.values())).astype(np.float32),
-            dictionary=sorted({*scorer.dictionary, *words}),
+            dictionary=sorted(whole.union(scorer.dictionary)),
         )
         return scorer, entries
 
@@ -57,6 +70,8 @@ def read_overrides(path: Path, scheme: Scheme, tokenizer: Tokenizer) -> Override
     rows = [row if len(row) > 1 else row[0].rsplit(maxsplit=1) for row in read_rows(path)]
     header = next((i for i, row in enumerate(rows[:5]) if row[0].lower() in ("term", "word", "词语")), -1)
     for word, action, *_ in ([*row, ""] for row in rows[header + 1 :]):
+        if tokenizer.pack.spaced and _CHINESE.search(word):
+            continue
         (term,) = tokenizer.terms([word])
         if action.lower() in BAN_WORDS:
             bans.add(term)

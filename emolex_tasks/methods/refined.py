@@ -16,6 +16,7 @@ LOG_ODDS_PRIOR = 20  # posts' worth of the class shares
 DISTANT_POSTS, DISTANT_PENALTY, DISTANT_STEPS = 250_000, 3.0, 10
 BALANCE = 0.5  # between honest probabilities (0) and equal care for rare classes (1)
 TERM_PENALTY, MIX_PENALTY, STEPS = 3.5, 10.0, 40
+SHORT_TEXT_TERMS, SEED_MARGIN = 8, 1.0
 _BIAS_FREEDOM = 3
 _RULED_OUT = 50  # in log-odds
 
@@ -116,6 +117,18 @@ def alone(table: np.ndarray, bias: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For a text of just that term: its distribution, and the chance of its major emotion with neutral in play."""
     logits = table / np.sqrt(2) + bias
     return softmax(logits[:, :-1]), softmax(logits)[:, :-1].max(axis=1)
+
+
+def with_seeds_heard(table: np.ndarray, bias: np.ndarray, seeds: np.ndarray) -> np.ndarray:
+    """Raise each seed's major emotion until it decides a short text, however few posts have the seed."""
+    rows = np.flatnonzero(seeds.any(axis=1))
+    major = seeds[rows].argmax(axis=1)
+    # The longer a text, the more another column's lead in the bias counts.
+    leads = np.maximum(bias - bias[major, None], 0) * np.sqrt(1 + SHORT_TEXT_TERMS)
+    needed = table[rows] + leads + SEED_MARGIN * (np.arange(len(bias)) != major[:, None])
+    table = table.copy()
+    table[rows, major] = needed.max(axis=1)
+    return table
 
 
 def per_usage(distributions: np.ndarray, counts: np.ndarray) -> np.ndarray:

@@ -84,6 +84,10 @@ class Build:
             raise UserError(
                 "only the method refined learns from a prior; to measure against it, use --reference"
             )
+        if self.settings.tune and not self.lessons.allowed[:, :-1].any():
+            raise UserError(
+                "tuning needs emotional sentences that are not in the test; give them with --labels"
+            )
         reached = sum([*self.seeds.values(), *self.emoticon_counts.values(), *self.cues.values()])
         reached = reached + self.lessons.allowed[:, :-1].sum(axis=0) * self.is_refined
         if missed := [name for name, total in zip(self.scheme.names, reached, strict=True) if not total]:
@@ -153,6 +157,12 @@ class Build:
         if given := self._lexicon_at(self.settings.seeds):
             return own | dict(zip(given.words, given.distributions, strict=True))
         return self.one_hot(self.pack.seeds) | own
+
+    @cached_property
+    def own_seeds(self) -> Vectors:
+        """The seeds that the language's list lacks, or gives another emotion."""
+        shipped = {word: vector.argmax() for word, vector in self.one_hot(self.pack.seeds).items()}
+        return {word: vector for word, vector in self.seeds.items() if shipped.get(word) != vector.argmax()}
 
     @cached_property
     def cues(self) -> Vectors:

@@ -74,7 +74,8 @@ class Plan(BaseModel, frozen=True):
         values |= {
             name: [self.digests[str(f)] for f in files] for name, files in self.settings.files().items()
         }
-        scheme_file = [d for file, d in self.digests.items() if file.endswith(".toml")]
+        named = {str(file) for files in self.settings.files().values() for file in files}
+        scheme_file = [d for file, d in self.digests.items() if file not in named]
         names = sorted(part.name for part in self.slices)
         so_far = storage.fingerprint(self.lang, names, self.start, self.stop, self.shipped, scheme_file)
         result = {}
@@ -102,6 +103,8 @@ def plans_folder(workspace: Workspace) -> Path:
 
 
 def digest(path: Path) -> str:
+    if path.is_dir() and not (path / "lexicon.parquet").exists():
+        raise UserError(f"{path} is a folder, and not a release; name a file")
     return storage.file_digest(path / "lexicon.parquet" if path.is_dir() else path)
 
 

@@ -67,6 +67,7 @@ def _refined(build: Build, walked: Draft, folder: Path) -> Draft:
         mix.plus(lesson.mix, lesson.bias).save(folder / "mix.json")
     if starter:
         table, bias = starter.blend(table, bias, views.support, views.said_by_user())
+    table = refined.with_seeds_heard(table, bias, views.stated())
     if len(allowed):
         every_view = np.hstack((views.mixed, views.for_labels()))
         features = sparse.csr_array(terms.features * refined.freedom(table, terms.is_whole)[:, None])

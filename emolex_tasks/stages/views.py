@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from emolex_tasks.corpus.counts import posts_holding
+from emolex_tasks.emotions import shipped_schemes
 from emolex_tasks.lexicon.draft import Draft
 from emolex_tasks.lexicon.entries import distributions_of
 from emolex_tasks.lexicon.mix import VIEWS
@@ -69,13 +70,13 @@ class Views:
 
     def said_by_user(self) -> np.ndarray:
         """How far the user's own seeds and reference lexicon speak for each row."""
-        shipped = set(
-            self.build.tokenizer.terms([w for words in self.build.pack.seeds.values() for w in words])
-        )
-        seeds = {word: vector for word, vector in self.build.seeds.items() if word not in shipped}
-        return np.maximum(
-            self._listed(seeds).any(axis=1), PRIOR_SHARE * self._listed(self._prior).any(axis=1)
-        )
+        seeds, prior = (self._listed(words).any(axis=1) for words in (self.build.own_seeds, self._prior))
+        return np.maximum(seeds, PRIOR_SHARE * prior)
+
+    def stated(self) -> np.ndarray:
+        """The emotions that the user gave to rows: by seeds, or by a scheme, for which no mix was learned."""
+        is_shipped = self.build.scheme.name in shipped_schemes()
+        return self._listed(self.build.own_seeds if is_shipped else self.build.cues)
 
     @cached_property
     def _emoticon(self) -> np.ndarray:
@@ -112,8 +113,7 @@ class Views:
 
     def _with_negations(self, vectors: Vectors) -> np.ndarray:
         """A listed word's negation shows what the scheme says, or nothing."""
-        scheme = self.build.scheme
-        opposite = scheme.folding([emotion.negated or "" for emotion in scheme.emotions])
+        opposite = self.build.scheme.opposites
         return self._listed(vectors | {NOT + word: vector @ opposite for word, vector in vectors.items()})
 
     def _walk(self) -> np.ndarray:

@@ -9,7 +9,6 @@ import pyarrow as pa
 from scipy import sparse
 
 from emolex_tasks.corpus.counts import posts_holding
-from emolex_tasks.errors import UserError
 from emolex_tasks.evaluation import measure
 from emolex_tasks.lexicon.draft import Draft
 from emolex_tasks.lexicon.entries import entry_table
@@ -104,8 +103,6 @@ class PaperMethods:
 
     def tuned(self) -> tuple[float, float, float]:
         """The b1, b2 and tau with the best MaF on the training sentences that have no emoticon."""
-        if not len(self.build.lessons.labelled):
-            raise UserError("tuning needs labelled sentences; give them with --labels")
         exam, best = None, []
         for b1, b2 in TUNING_WEIGHTS:
             distributions = self.walk(b1, b2).distributions

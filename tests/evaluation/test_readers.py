@@ -51,9 +51,9 @@ def test_labelled_files_as_people_save_them(tmp_path, name, text, encoding):
 
 
 def test_a_coarser_label_allows_each_emotion_that_it_covers(tmp_path):
-    rows = "".join(f"句子,{label}\n" for label in ("angry", "happy", "sad", "fear", "neutral"))
+    rows = "".join(f"句子,{label}\n" for label in ("angry", "happy", "sad", "fear", "neutral", "unsure"))
     allowed = read_labelled(saved(tmp_path, "text,label\n" + rows), "zh", DUTIR7).allowed(DUTIR7)
-    assert [np.flatnonzero(row).tolist() for row in allowed] == [[0, 2], [3, 4], [1], [5], [7]]
+    assert [np.flatnonzero(row).tolist() for row in allowed] == [[0, 2], [3, 4], [1], [5], [7], []]
 
 
 @pytest.mark.parametrize(
@@ -104,6 +104,9 @@ def test_a_word_list_may_be_a_jieba_dictionary_in_gbk(tmp_path):
         ("[a]\n[term]\n", "another column"),
         ("[a]\nseed = 1\n[b]\n", "one .table."),
         ("[a]\nseeds = 'x'\n[b]\n", "lists of text"),
+        ("[a]\n[Neutral]\n", "another column"),
+        ("[a]\npolarity = 5\n[b]\n", "1, -1 or 0"),
+        ("[a]\nnegated = 'c'\n[b]\n", "negated to 'c'"),
     ],
 )
 def test_a_faulty_scheme_is_refused(tmp_path, text, cause):

@@ -6,10 +6,13 @@ import pandas as pd
 import pytest
 
 from emolex_tasks import Lexicon
+from emolex_tasks.emotions import load_scheme
 from emolex_tasks.errors import TooFewPosts, UserError
+from emolex_tasks.lexicon.overrides import read_overrides
 from emolex_tasks.stages import build, segment
 from emolex_tasks.stages.ingest import ingest_files
 from emolex_tasks.stages.seeds import propose_seeds
+from emolex_tasks.text.tokenizer import Tokenizer
 from emolex_tasks.workspace import Workspace
 from tests.support import dense
 from tests.support.building import MOODS, TOPICS, add, add_generated, built, generated_posts, write_csv
@@ -250,6 +253,47 @@ def test_a_users_own_scheme(workspace):
     scheme.write_text(scheme.read_text("utf-8") + "[bored]\n", "utf-8")
     with pytest.raises(UserError, match="reaches bored"):
         built(workspace, emotions="moods.toml")
+
+
+@pytest.mark.parametrize("starter", [True, False])
+def test_seeds_and_shipped_emotions_decide_short_texts_in_a_users_scheme(workspace, starter):
+    add_generated(workspace, 100)
+    scheme = workspace.home / "moods.txt"
+    for word in ("希望", "期待"):
+        scheme.write_text(f'[hope]\nseeds = ["{word}"]\n[joy]\n[distress]\nalso = ["sad", "fear"]\n', "utf-8")
+        scores = built(workspace, emotions="moods.txt", starter=starter).score(
+            [word, "开心", "害怕", "明天开会"]
+        )
+        assert scores["emotion"].tolist() == ["hope", "joy", "distress", "neutral"]
+
+
+def test_a_users_seeds_win_over_the_starter_though_no_post_has_them(workspace, tmp_path):
+    add_generated(workspace, 100)
+    seeds = write_csv(tmp_path / "seeds.csv", ["蚌埠住了", "surprise"], [("害怕", "anger"), ("emo", "fear")])
+    scores = built(workspace, seeds=seeds).score(["蚌埠住了", "害怕", "我emo了"])
+    assert scores["emotion"].tolist() == ["surprise", "anger", "fear"]
+
+
+def test_tuning_with_nothing_to_tune_on_and_a_folder_for_a_file_are_refused(workspace, tmp_path):
+    add_generated(workspace, 100)
+    labels = write_csv(tmp_path / "labels.csv", ["text", "label"], [("放假", "like"), ("开会", "none")])
+    test = write_csv(tmp_path / "test.csv", ["text", "label"], [("放假", "like")])
+    with pytest.raises(UserError, match="tuning needs"):
+        built(workspace, tune=True, labels=[labels], test=test)
+    with pytest.raises(UserError, match="is a folder"):
+        built(workspace, labels=[tmp_path])
+
+
+def test_overrides_leave_other_words_negation_and_other_languages_whole(workspace):
+    add_generated(workspace, 100)
+    rows = [("好", "ban"), ("开心", "happiness"), ("[doge]", "fear"), ("😊", "disgust")]
+    path = write_csv(workspace.home / "overrides.csv", ["word", "emotion"], rows)
+    lexicon = built(workspace)
+    scores = lexicon.score(["好看", "不开心", "[doge]", "😊"])
+    assert scores["emotion"].tolist() == ["like", "sadness", "fear", "disgust"]
+    assert "[doge]" not in lexicon and "😊" not in lexicon
+    english = read_overrides(path, load_scheme("ekman6"), Tokenizer("en"))
+    assert not english.bans and "开心" not in english.pins and "😊" in english.pins
 
 
 def test_entries_per_part_of_speech(workspace):
