@@ -74,6 +74,9 @@ def _hashtags_by_post(build: Build, db: DuckDBPyConnection) -> tuple[Tokens, Cou
         posts = query(db, "hashtag_posts", tables, start=build.plan.start, stop=build.plan.stop)
         dropped.update(posts["reason"].drop_null().to_pylist())
         tokens = build.tokenizer(posts["text"].drop_null().to_pylist())
+        if (is_test := build.quarantine(tokens)).any():
+            dropped["test_sentence"] += int(is_test.sum())
+            tokens = tokens.take(np.flatnonzero(~is_test))
         parts.append(tokens.only(np.array(list(map(_is_counted, tokens.vocabulary)), bool)).compact())
     return Tokens.concatenate(parts), dropped
 

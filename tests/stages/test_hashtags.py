@@ -106,3 +106,11 @@ def test_real_posts_give_sensible_top_tens(workspace, real_data):
     english, portuguese = (soa(workspace, lang).entries.groupby("emotion").head(10) for lang in ("en", "pt"))
     assert english["emotion"][["nasty", "scared"]].tolist() == ["contempt", "fear"]
     assert portuguese["emotion"][["medo", "triste", "nojo"]].tolist() == ["fear", "sadness", "contempt"]
+
+
+def test_soa_learns_nothing_from_the_test_sentences(workspace, tmp_path):
+    add(workspace, fr=[*FRENCH, "le train est en retard #sncf #angry"])
+    test = write_csv(tmp_path / "test.csv", ["text", "label"], [("le train est en retard #sncf", "anger")])
+    assert "sncf" in soa(workspace, "fr")
+    lexicon = soa(workspace, "fr", test=test)
+    assert "sncf" not in lexicon and lexicon.manifest["funnel"]["dropped"]["test_sentence"] == 1
