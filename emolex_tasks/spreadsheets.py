@@ -119,10 +119,14 @@ WRITERS: dict[str, Any] = {
 }
 
 
-def write_table_file(tables: Iterable[pa.Table], path: Path) -> int:
-    """In the format that the name ends in. Returns the number of rows."""
+def check_table_name(path: Path) -> None:
     if path.suffix.lower() not in WRITERS:
         raise UserError(f"cannot tell the format of {path}; end its name in {', '.join(WRITERS)}")
+
+
+def write_table_file(tables: Iterable[pa.Table], path: Path) -> int:
+    """In the format that the name ends in. Returns the number of rows."""
+    check_table_name(path)
     rows = 0
 
     def counted() -> Iterator[pa.Table]:

@@ -1,5 +1,6 @@
 """`emolex score` and `emolex show`."""
 
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import nullcontext
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
     Batches = Iterator[tuple[pa.Table, pa.Array]]
+
+_UNDECODED = re.compile("[\udc80-\udcff]")  # how Python keeps the bytes that it cannot decode
 
 
 def score(
@@ -50,6 +53,7 @@ def score(
     from emolex_tasks.emotions import NEUTRAL
     from emolex_tasks.lexicon import scoring
     from emolex_tasks.lexicon.choosing import choose_lexicon
+    from emolex_tasks.spreadsheets import check_table_name
 
     if (texts and file) or not (texts or file or not sys.stdin.isatty()):
         raise UserError("give either texts to score or --file")
@@ -57,6 +61,8 @@ def score(
         raise UserError("--by needs --file" if by else "--plot needs --by")
     if file and out and out.resolve() == file.resolve():
         raise UserError(f"--out would overwrite {file}; choose another name")
+    if out:
+        check_table_name(out)
     workspace = Workspace.at(home)
     chosen, which = choose_lexicon(workspace, lexicon, lang)
     options = {
@@ -82,9 +88,9 @@ def score(
 
 
 def _piped_lines() -> list[str]:
-    if not (lines := [line.rstrip("\r\n") for line in sys.stdin]):
+    if not (lines := [line.rstrip(b"\r\n") for line in sys.stdin.buffer]):
         raise UserError("give either texts to score or --file")
-    return lines
+    return [line.decode(sys.stdin.encoding, "surrogateescape") for line in lines]
 
 
 def _text_batches(texts: list[str]) -> "Batches":
@@ -92,6 +98,8 @@ def _text_batches(texts: list[str]) -> "Batches":
 
     from emolex_tasks import arrow
 
+    if any(map(_UNDECODED.search, texts)):
+        raise UserError("the text is not in this terminal's encoding; save it to a file and give --file")
     column = arrow.strings(texts)
     yield pa.Table.from_arrays([column], ["text"]), column
 
@@ -104,21 +112,35 @@ def _file_batches(workspace: Workspace, file: Path, by: str | None, options: dic
     from emolex_tasks.sources.tables import read_texts
 
     options |= {"on_reject": lambda message: tell(f"{message}; that row is left empty")}
-    if by and by.lower() in PERIODS:
-        zone, is_dated = workspace.settings.timezone, False
-        for _, texts, times in read_texts(file, with_time=True, timezone=zone, **options):
-            is_dated |= times.null_count < len(times)
-            yield pa.table({"group": periods(times, by.lower(), zone)}), texts
-        if not is_dated:
-            raise UserError(f"{file} has no dates to group by; name their column with --date-column")
+    if not by or by.lower() not in PERIODS:
+        for table, texts in read_texts(file, **options):
+            yield _groups(table, by, file) if by else table, texts
         return
-    for table, texts in read_texts(file, **options):
-        if by:
-            names = [name.strip().lower() for name in table.column_names]
-            if by.lower() not in names:
-                raise UserError(f"{file} has no column {by!r}; it has {', '.join(table.column_names)}")
-            table = pa.table({"group": table.column(names.index(by.lower()))})
-        yield table, texts
+    zone, is_dated = workspace.settings.timezone, False
+    for table, texts, times in read_texts(file, with_time=True, timezone=zone, **options):
+        # A file with no dates may have a column of its own called `year`.
+        is_dated = is_dated or times.null_count < len(times)
+        if not is_dated and by.lower() in _names(table):
+            yield from ((_groups(own, by, file), column) for own, column in read_texts(file, **options))
+            return
+        yield pa.table({"group": periods(times, by.lower(), zone)}), texts
+    if not is_dated:
+        raise UserError(f"{file} has no dates to group by; name their column with --date-column")
+
+
+def _names(table: "pa.Table") -> list[str]:
+    return [name.strip().lower() for name in table.column_names]
+
+
+def _groups(table: "pa.Table", by: str, file: Path) -> "pa.Table":
+    import pyarrow as pa
+
+    if by.lower() not in _names(table):
+        raise UserError(f"{file} has no column {by!r}; it has {', '.join(table.column_names)}")
+    column = table.column(_names(table).index(by.lower()))
+    if pa.types.is_nested(column.type):
+        raise UserError(f"{file}: {by!r} holds several values in a row; group by a column that holds one")
+    return pa.table({"group": column})
 
 
 def show(

@@ -32,6 +32,15 @@ def even_batches(count: int) -> list[slice]:
     return [slice(start, start + size) for start in range(0, count or 1, size)]
 
 
+def _as_text(value: Any) -> str:
+    """A missing value is empty, and a number such as 233 is its digits."""
+    import pandas as pd
+
+    if isinstance(value, bytes) or not pd.api.types.is_scalar(value):
+        raise TypeError(f"a text must be a str, not {type(value).__name__}")
+    return "" if pd.isna(value) else str(value)
+
+
 class Lexicon:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -48,7 +57,9 @@ class Lexicon:
             raise UserError(
                 f"no lexicon {str(name_or_path)!r}; give a release's folder or {', '.join(starters)}"
             )
-        return cls(path if path.is_dir() else path.parent)
+        if not path.is_dir():
+            raise UserError(f"{path} is a file, and scoring needs a whole release; name the release's folder")
+        return cls(path)
 
     @property
     def lang(self) -> str:
@@ -90,8 +101,8 @@ class Lexicon:
             raise KeyError(word)
         return {emotion: entry[emotion] for emotion in self.emotions}
 
-    def __contains__(self, word: str) -> bool:
-        return self.entry(word) is not None
+    def __contains__(self, word: object) -> bool:
+        return isinstance(word, str) and self.entry(word) is not None
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._rows)
@@ -109,8 +120,8 @@ class Lexicon:
         if isinstance(texts, pd.DataFrame):
             raise TypeError('score takes one column, such as df["text"], not a whole DataFrame')
         index = texts.index if isinstance(texts, pd.Series) else None
-        values = texts.tolist() if hasattr(texts, "tolist") else [texts] if isinstance(texts, str) else texts
-        strings = [text if isinstance(text, str) else "" if pd.isna(text) else str(text) for text in values]
+        values = [texts] if pd.api.types.is_scalar(texts) else getattr(texts, "tolist", lambda: texts)()
+        strings = [text if isinstance(text, str) else _as_text(text) for text in values]
         batches = (strings[rows] for rows in even_batches(len(strings)))
         parts = list(self.score_batches(batches))
         top = np.concatenate([scores.top_two(neutral=neutral) for scores in parts])
@@ -142,7 +153,7 @@ class Lexicon:
         """What each term adds to each emotion. The columns' sums are the text's scores before scaling to 1."""
         import pandas as pd
 
-        terms, contributions = self.contributions(text)
+        terms, contributions = self.contributions(_as_text(text))
         frame = pd.DataFrame(contributions, columns=[*self.emotions, NEUTRAL])
         frame.insert(0, "term", terms)
         return frame

@@ -60,9 +60,10 @@ def shares(tables: Iterable[pa.Table], classes: list[str], name: str) -> pa.Tabl
     for table in tables:
         pairs = pa.table({"group": table.column(0), "emotion": table["emotion"]})
         for row in pairs.group_by(["group", "emotion"]).aggregate([([], "count_all")]).to_pylist():
-            counts.setdefault(row["group"], np.zeros(len(classes), int))[classes.index(row["emotion"])] += (
-                row["count_all"]
-            )
+            group = row["group"] if row["group"] == row["group"] else None  # NaN is missing
+            counts.setdefault(group, np.zeros(len(classes), int))[classes.index(row["emotion"])] += row[
+                "count_all"
+            ]
     groups = sorted(counts, key=lambda group: (group is None, group))
     matrix = np.array([counts[group] for group in groups], int).reshape(-1, len(classes))
     totals = matrix.sum(axis=1)

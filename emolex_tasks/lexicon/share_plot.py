@@ -64,7 +64,9 @@ def _bars(axes: Axes, table: pa.Table) -> None:
         axes.barh(rows, table[name].to_numpy(), left=left, label=name, color=_colour(name, number))
         left += table[name].to_numpy()
     groups = zip(table.column(0).to_pylist(), table["texts"].to_pylist(), strict=True)
-    axes.set_yticks(rows, [f"{str(group or '(empty)')[:24]} ({texts:,})" for group, texts in groups])
+    axes.set_yticks(
+        rows, [f"{'(empty)' if x in (None, '') else str(x)[:24]} ({texts:,})" for x, texts in groups]
+    )
     axes.invert_yaxis()
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.set(xlabel="share of texts", xlim=(0, 1))

@@ -33,6 +33,10 @@ def evaluate_lexicon(
     else:
         lexicon, which = choose_lexicon(workspace, name, lang)
         scorer = lexicon.scorer
+        if emotions and find_scheme(emotions, workspace.home).names != lexicon.emotions:
+            raise UserError(
+                f"{which} has its own emotions; --emotions is for a lexicon that is a single file"
+            )
         words = Reference(list(lexicon), distributions_of(lexicon.table, scorer.scheme))
     result: dict[str, Any] = {"lexicon": which, "entries": len(words.words)}
     if labels:

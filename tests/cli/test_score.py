@@ -5,6 +5,8 @@ import sys
 
 import openpyxl
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from tests.support.building import SAMPLE, refusal, run, write_csv
@@ -70,6 +72,22 @@ def test_shares_by_a_column(posts, tmp_path):
     assert "乙 (2)" in (tmp_path / "a.svg").read_text("utf-8")
 
 
+def test_shares_by_a_column_of_numbers_that_is_named_like_a_period(tmp_path):
+    file, nan = tmp_path / "posts.parquet", float("nan")
+    pq.write_table(
+        pa.table({"text": ["开心", "开心", "难过"], "week": [0, nan, nan], "tags": [["a"]] * 3}), file
+    )
+    done = run("score", "--file", file, "--by", "week", "--json", "--plot", tmp_path / "a.svg", home=tmp_path)
+    assert [(row["week"], row["texts"]) for row in json.loads(done.stdout)] == [(0, 1), (None, 2)]
+    assert "0.0 (1)" in (tmp_path / "a.svg").read_text("utf-8")
+    assert "several values" in refusal("score", "--file", file, "--by", "tags", home=tmp_path)
+
+
+def test_piped_text_in_another_encoding_is_refused_rather_than_called_neutral(tmp_path):
+    piped = "今天很开心".encode("gbk").decode("utf-8", "surrogateescape")
+    assert "encoding" in refusal("score", home=tmp_path, input=piped, errors="surrogateescape")
+
+
 def test_show_a_word_or_a_text(tmp_path):
     assert json.loads(run("show", "開心", "--json", home=tmp_path).stdout)["emotion"] == "happiness"
     assert "¬开心" in run("show", "一点也不开心", home=tmp_path).stdout
@@ -114,6 +132,7 @@ def test_build_score_evaluate_status_and_rollback(tmp_path):
         (["build", SAMPLE, "--labels", "missing.csv"], "missing.csv does not exist"),
         (["build", SAMPLE, "--from", "03/04/2020"], "YYYY-MM-DD"),
         (["evaluate", "zh"], "--labels"),
+        (["evaluate", "zh", "--labels", SAMPLE, "--emotions", "smp5"], "its own emotions"),
         (["status"], "not a workspace"),
     ],
 )

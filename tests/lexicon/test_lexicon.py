@@ -52,6 +52,16 @@ def test_a_series_keeps_its_index_and_its_missing_texts():
     assert starter.score([]).shape == (0, 9)
 
 
+def test_one_value_is_one_text_and_what_is_no_text_is_refused():
+    for value, emotion in ((np.str_("今天很开心"), "happiness"), (None, "neutral"), (np.nan, "neutral")):
+        assert starter.score(value)["emotion"].tolist() == [emotion]
+        assert starter.explain(value)["term"].iloc[-1] == "(bias)"
+    assert np.nan not in starter
+    for value in ("开心".encode(), ["很", "开心"]):
+        with pytest.raises(TypeError, match="must be a str"):
+            starter.score(pd.Series([value]))
+
+
 @given(
     st.lists(
         st.text(st.sampled_from("不开心难过但是很好[泪]，a😊 "), max_size=12) | st.text(max_size=9),
@@ -92,6 +102,8 @@ def test_the_starter_is_small_and_names_what_went_into_it():
 def test_a_missing_damaged_or_newer_lexicon_is_refused(tmp_path):
     with pytest.raises(UserError, match="no lexicon"):
         Lexicon.load(tmp_path / "nothing")
+    with pytest.raises(UserError, match="name the release's folder"):
+        Lexicon.load(starter.folder / "lexicon.parquet")
     copy = shutil.copytree(starter.folder, tmp_path / "copy")
     (copy / "weights.parquet").write_bytes(b"PAR1")
     with pytest.raises(UserError, match="not a whole emolex release"):
