@@ -76,17 +76,19 @@ class Scheme:
         return aliases | {name.lower(): i for i, name in enumerate(self.names)}
 
     @cached_property
-    def _by_dutir_class(self) -> dict[int | None, int]:
+    def _by_dutir_class(self) -> dict[int, int]:
         """The class that each of DUTIR's counts as: by its own name, else by another, as `joy` is happiness."""
         dutir = load_scheme("dutir7")
         by_alias = {dutir._numbers[label]: i for label, i in self._numbers.items() if label in dutir._numbers}
         by_name = {n: self._numbers[name] for n, name in enumerate(dutir.names) if name in self._numbers}
-        return {**by_alias, **by_name}
+        return by_alias | by_name
 
     def index(self, label: str) -> int | None:
         """The class that a label counts as. DUTIR's codes and the Chinese names work in every scheme."""
         label = label.strip().lower()
-        return self._numbers.get(label, self._by_dutir_class.get(load_scheme("dutir7")._numbers.get(label)))
+        if label in self._numbers:
+            return self._numbers[label]
+        return self._by_dutir_class.get(load_scheme("dutir7")._numbers.get(label, -1))
 
     def folding(self, labels: Sequence[str]) -> np.ndarray:
         """A (labels, classes) matrix that adds each label's column to the class it counts as."""

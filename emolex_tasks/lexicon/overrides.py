@@ -19,6 +19,8 @@ from emolex_tasks.text.terms import NOT
 from emolex_tasks.text.tokenizer import Tokenizer
 from emolex_tasks.text.tokens import Kind
 
+WORD_COLUMNS = ("term", "word", "词语")
+LABEL_NAMES = ("emotion", "label", "情绪")
 BAN_WORDS = ("ban", "banned", "neutral", "none")
 PIN_WEIGHT = 12.0  # about as strong as the strongest words that a corpus gives
 _CHINESE = re.compile("[一-鿿]")
@@ -68,11 +70,10 @@ class Overrides:
 def read_overrides(path: Path, scheme: Scheme, tokenizer: Tokenizer) -> Overrides:
     pins, bans = {}, set()
     rows = [row if len(row) > 1 else row[0].rsplit(maxsplit=1) for row in read_rows(path)]
-    header = next((i for i, row in enumerate(rows[:5]) if row[0].lower() in ("term", "word", "词语")), -1)
-    for word, action, *_ in ([*row, ""] for row in rows[header + 1 :]):
-        if tokenizer.pack.spaced and _CHINESE.search(word):
-            continue
+    for word, action in _words_and_actions(rows):
         (term,) = tokenizer.terms([word])
+        if not term or (tokenizer.pack.spaced and _CHINESE.search(term)):
+            continue
         if action.lower() in BAN_WORDS:
             bans.add(term)
         elif (emotion := scheme.index(action)) is not None:
@@ -81,6 +82,16 @@ def read_overrides(path: Path, scheme: Scheme, tokenizer: Tokenizer) -> Override
             raise UserError(
                 f"{path}: after {word!r} write ban, or one of {', '.join(scheme.names)}; not {action!r}"
             )
-    return Overrides(
-        {word: emotion for word, emotion in pins.items() if word and word not in bans}, frozenset(bans)
-    )
+    return Overrides({word: emotion for word, emotion in pins.items() if word not in bans}, frozenset(bans))
+
+
+def _words_and_actions(rows: list[list[str]]) -> list[tuple[str, str]]:
+    """From the columns that a header names, or else the first two."""
+    start, word, action = 0, 0, 1
+    for number, names in enumerate([cell.lower() for cell in row] for row in rows[:5]):
+        if found := [i for i, name in enumerate(names) if name in WORD_COLUMNS]:
+            start, word = number + 1, found[0]
+            action = next((i for i, name in enumerate(names) if name in LABEL_NAMES), word + 1)
+            break
+    cells = [dict(enumerate(row)) for row in rows[start:]]
+    return [(row.get(word, ""), row.get(action, "")) for row in cells]

@@ -5,6 +5,7 @@ from emolex_tasks.emotions import find_scheme, load_scheme
 from emolex_tasks.errors import UserError
 from emolex_tasks.evaluation.labelled import read_labelled
 from emolex_tasks.evaluation.references import read_reference
+from emolex_tasks.lexicon.overrides import Overrides, read_overrides
 from emolex_tasks.text.tokenizer import Tokenizer
 from emolex_tasks.text.word_lists import read_words
 
@@ -90,6 +91,19 @@ def test_each_lexicon_format_gives_the_same_distributions(tmp_path, layout):
     reference = read_reference(saved(tmp_path, REFERENCES[layout]), DUTIR7, Tokenizer("zh"))
     assert reference.words == ["null", "开心"]
     np.testing.assert_allclose(reference.distributions, [[0, 0.25, 0.75, 0, 0, 0, 0], [0, 0, 0, 1, 0, 0, 0]])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "绝绝子 like\n城管 ban\n",
+        "Emotion,Word\nlike,绝绝子\nban,城管\nban,\n",
+        "id,word,note,emotion\n1,绝绝子,x,like\n2,城管,,ban\n",
+    ],
+)
+def test_overrides_are_found_by_their_header(tmp_path, text):
+    overrides = read_overrides(saved(tmp_path, text), DUTIR7, Tokenizer("zh"))
+    assert overrides == Overrides({"绝绝子": 4}, frozenset({"城管"}))
 
 
 def test_a_word_list_may_be_a_jieba_dictionary_in_gbk(tmp_path):
