@@ -4,9 +4,11 @@ python benchmarks/quality.py [paper] [refined] [ablation] [small] [--home WORKSP
 """
 
 import argparse
+import shutil
 import tempfile
 from pathlib import Path
 from typing import Any, get_args
+from unittest.mock import patch
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +16,8 @@ import pyarrow.parquet as pq
 from harness import DATA, POSTS, all_posts, header, row
 
 from emolex_tasks import Lexicon
+from emolex_tasks.lexicon import lexicon as loading
+from emolex_tasks.lexicon.lexicon import STARTERS
 from emolex_tasks.settings import Ingredient
 from emolex_tasks.stages import build, ingest
 from emolex_tasks.stages.compare import evaluate_lexicon
@@ -76,6 +80,7 @@ def refined(workspace: Workspace) -> None:
         "posts alone": release(workspace, test=both),
         "posts and DUTIR as `--prior`": release(workspace, test=both, prior=DUTIR),
         "posts and NLPCC train": release(workspace, test=both, labels=[NLPCC_TRAIN]),
+        "posts and the starter: the default": release(workspace, test=both, starter=True),
         "the starter": Lexicon.load("zh"),
     }
     header("lexicon", "NLPCC test", "calibration error", "SMP eval, five classes", "precision against DUTIR")
@@ -107,24 +112,44 @@ def ablation(workspace: Workspace) -> None:
         row(part or "nothing", *(f"{figure:.3f}" for figure in figures))
 
 
-def small(workspace: Workspace) -> None:
-    everything = all_posts()
-    rows = np.random.default_rng(0).choice(len(everything), 10_000, replace=False)
-    pq.write_table(everything.take(rows), workspace.home / "sample.parquet")
-    corpora = {"10,000 random posts": workspace.home / "sample.parquet"}
-    corpora |= {name: DATA / f"zh/posts/{name}.parquet" for name in ("messi2024", "zombieblog")}
-    starter = Lexicon.load("zh")
-    header("corpus", "with the starter", "without it", "new entries", "for example")
-    row("the starter itself", f"{measured(workspace, starter)['sentences']['macro_f1']:.3f}", "", "", "")
-    for name, file in corpora.items():
-        with tempfile.TemporaryDirectory() as folder:
-            ingest.ingest_files(own := Workspace.at(folder), [file], None)
-            both = [release(own, starter=flag) for flag in (True, False)]
-            new = (
-                both[0].entries.drop(list(starter), errors="ignore").sort_values("strength", ascending=False)
-            )
-            figures = (f"{lexicon.manifest['metrics']['sentences']['macro_f1']:.3f}" for lexicon in both)
-            row(name, *figures, len(new), " ".join(new.index[:6]))
+def small(_: Workspace) -> None:
+    """The shipped starter has seen all these posts, so one is built here that has not."""
+    recent = [
+        DATA / f"zh/posts/{name}.parquet"
+        for name in ("weibo2018", "messi2024", "comments2021", "keyword2023")
+    ]
+    stripped = DATA / "zh/posts/zombieblog.parquet"
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        ingest.ingest_files(
+            base := Workspace.at(scratch / "base"), sorted({*POSTS} - {*recent, stripped}), None
+        )
+        unseen = release(base, labels=sorted(LABELLED.glob("*_train.parquet")))
+        shutil.copytree(unseen.folder, scratch / "starters" / "zh")
+        posts = all_posts(recent)
+        pq.write_table(
+            posts.take(np.random.default_rng(0).permutation(len(posts))[:10_000]), scratch / "some.parquet"
+        )
+        header(
+            "starter",
+            "corpus",
+            "starter alone",
+            "with the corpus",
+            "corpus alone",
+            "new entries",
+            "the strongest",
+        )
+        for which, starters in (("shipped", STARTERS), ("built without these posts", scratch / "starters")):
+            for name, file in (
+                ("10,000 posts of 2018 to 2024", scratch / "some.parquet"),
+                ("zombieblog", stripped),
+            ):
+                ingest.ingest_files(own := Workspace.at(scratch / which / name), [file], None)
+                with patch.object(loading, "STARTERS", starters):
+                    three = [Lexicon.load("zh"), release(own, starter=True), release(own)]
+                new = three[1].entries.drop(list(three[0]), errors="ignore").nlargest(10**6, "strength")
+                figures = (f"{measured(own, each)['sentences']['macro_f1']:.3f}" for each in three)
+                row(which, name, *figures, f"{len(new):,}", " ".join(new.index[:8]))
 
 
 if __name__ == "__main__":

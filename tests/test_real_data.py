@@ -15,7 +15,10 @@ def zh(real_data):
 
 @pytest.fixture(scope="module")
 def measured_on(zh):
-    return {"test": zh / "labelled/nlpcc2014_test.parquet", "reference": zh / "lexicons/dutir/情感词汇本体.csv"}
+    return {
+        "test": zh / "labelled/nlpcc2014_test.parquet",
+        "reference": zh / "lexicons/dutir/情感词汇本体.csv",
+    }
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +36,9 @@ def test_the_walk_reproduces_the_paper(weibo, measured_on):
 
 
 def test_refined_is_twice_as_accurate_as_the_authors_lexicon(weibo, zh, measured_on):
-    authors = evaluate_lexicon(weibo, str(zh / "lexicons/song2015/EmotionLexicon.txt"), measured_on["test"], None)
+    authors = evaluate_lexicon(
+        weibo, str(zh / "lexicons/song2015/EmotionLexicon.txt"), measured_on["test"], None
+    )
     labels = [zh / "labelled/nlpcc2014_train.parquet"]
     metrics = built(weibo, labels=labels, starter=False, **measured_on).manifest["metrics"]
     assert metrics["sentences"]["macro_f1"] >= max(0.60, 2 * authors["sentences"]["macro_f1"])

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 _UNDECODED = re.compile("[\udc80-\udcff]")  # how Python keeps the bytes that it cannot decode
 
+_NOT_CHINESE = re.compile(r"(?=.*?[^\W\d] [^\W\d])[^一-鿿]+")
+
 
 def score(
     texts: Annotated[
@@ -85,6 +87,8 @@ def score(
                 tell(f"Drew the shares to {plot}")
         emit(tables, out, as_json=as_json)
     tell(f"Scored with {which}.")
+    if texts and not (lang or lexicon) and all(map(_NOT_CHINESE.fullmatch, texts)):
+        tell("That text is not Chinese, so the result means little. Name its language, as in --lang en.")
 
 
 def _piped_lines() -> list[str]:

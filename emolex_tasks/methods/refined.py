@@ -17,6 +17,7 @@ DISTANT_POSTS, DISTANT_PENALTY, DISTANT_STEPS = 250_000, 3.0, 10
 BALANCE = 0.5  # between honest probabilities (0) and equal care for rare classes (1)
 TERM_PENALTY, MIX_PENALTY, STEPS = 3.5, 10.0, 40
 SHORT_TEXT_TERMS, SEED_MARGIN = 8, 1.0
+LONE_WORD_TERMS = 2
 _BIAS_FREEDOM = 3
 _RULED_OUT = 50  # in log-odds
 
@@ -128,6 +129,14 @@ def with_seeds_heard(table: np.ndarray, bias: np.ndarray, seeds: np.ndarray) -> 
     needed = table[rows] + leads + SEED_MARGIN * (np.arange(len(bias)) != major[:, None])
     table = table.copy()
     table[rows, major] = needed.max(axis=1)
+    return table
+
+
+def never_neutral(table: np.ndarray, bias: np.ndarray, rows: np.ndarray, terms: int) -> np.ndarray:
+    """Lower these rows' neutral weight until each is emotional in a text of so many terms. No emotion moves."""
+    logits = table[rows] + np.sqrt(1 + terms) * bias
+    table = table.copy()
+    table[rows, -1] -= np.maximum(logits[:, -1] - logits[:, :-1].max(axis=1), 0)
     return table
 
 

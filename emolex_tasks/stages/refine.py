@@ -74,6 +74,11 @@ def _refined(build: Build, walked: Draft, folder: Path) -> Draft:
         lesson = refined.learn(terms.sentences, allowed, offered, table, bias, every_view, features)
         table, bias = table + every_view @ lesson.mix + features @ lesson.features, bias + lesson.bias
 
+    # Few posts or labels have a listed word alone or negated, yet that is what people try first.
+    plain, negated = views.cue_rows()
+    table = refined.never_neutral(table, bias, plain, refined.LONE_WORD_TERMS)
+    table = refined.never_neutral(table, bias, negated, refined.SHORT_TEXT_TERMS)
+
     rows = np.flatnonzero(~terms.is_pair | (np.abs(table).max(axis=1) >= WEAKEST_PAIR))
     names, table = [terms.names[i] for i in rows.tolist()], table[rows]
     if starter:

@@ -73,6 +73,11 @@ class Views:
         seeds, prior = (self._listed(words).any(axis=1) for words in (self.build.own_seeds, self._prior))
         return np.maximum(seeds, PRIOR_SHARE * prior)
 
+    def cue_rows(self) -> tuple[np.ndarray, np.ndarray]:
+        """The rows of the listed words; and of their negations, where those show an emotion."""
+        plain = self._listed(self.build.cues).any(axis=1)
+        return np.flatnonzero(plain), np.flatnonzero(self._cue.any(axis=1) & ~plain)
+
     def stated(self) -> np.ndarray:
         """The emotions that the user gave to rows: by seeds, or by a scheme, for which no mix was learned."""
         is_shipped = self.build.scheme.name in shipped_schemes()

@@ -138,3 +138,12 @@ def test_build_score_evaluate_status_and_rollback(tmp_path):
 )
 def test_a_mistake_gets_one_line(tmp_path, arguments, cause):
     assert cause in refusal(*arguments, home=tmp_path / "home", cwd=tmp_path)
+
+
+def test_text_in_another_language_is_pointed_to_its_lexicon(tmp_path):
+    assert "--lang en" in run("score", "I'm not happy", home=tmp_path).stderr
+    assert "--lang" not in run("score", "hello kitty 真可爱", home=tmp_path).stderr
+    assert (
+        '"sadness"'
+        in run("score", "--lang", "en", "I'm not happy", home=tmp_path).stdout.splitlines()[1][:28]
+    )

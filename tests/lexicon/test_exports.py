@@ -52,8 +52,9 @@ def export(lexicon, tmp_path):
 
 def clear_words(lexicon):
     entries = lexicon.entries
-    seeds = [seed for seeds in load_pack("zh").seeds.values() for seed in seeds]
-    return entries.emotion[(entries.strength >= 0.3) | entries.index.isin(seeds)].to_dict()
+    seeds = load_pack("zh").seeds
+    is_true_seed = [term in seeds[emotion] for term, emotion in entries.emotion.items()]
+    return entries.emotion[(entries.strength >= 0.3) | np.array(is_true_seed)].to_dict()
 
 
 @pytest.mark.parametrize("name", ["csv", "xlsx", "parquet", "json"])

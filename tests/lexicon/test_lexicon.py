@@ -30,7 +30,7 @@ POSITIVE = {"happiness", "like"}
         ("[泪]", {"sadness"}),
         *(
             (text, {"sadness", "anger", "disgust"})
-            for text in ("不开心", "今天一点也不开心", "我不喜欢他", "不是很高兴")
+            for text in ("不开心", "今天一点也不开心", "我不喜欢他", "不是很高兴", "不满意", "not happy")
         ),
         *(
             (text, {"neutral"})
