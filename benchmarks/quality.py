@@ -95,10 +95,13 @@ def refined(workspace: Workspace) -> None:
             f1(smp["sentences"]["with_emoticons"]),
             agreement,
         )
-    six = release(workspace, emotions="smp5", labels=[SMP_TRAIN], test=SMP_EVAL).manifest["metrics"][
-        "sentences"
-    ]
-    print(f"\nSMP eval, six classes with neutral, trained with SMP train: {f1(six['with_neutral'])}")
+    header("SMP eval, six classes with neutral, trained with SMP train", "macro-F1")
+    for starter in (False, True):
+        six = release(workspace, emotions="smp5", labels=[SMP_TRAIN], test=SMP_EVAL, starter=starter)
+        row(
+            "with the starter" if starter else "alone",
+            f1(six.manifest["metrics"]["sentences"]["with_neutral"]),
+        )
 
 
 def ablation(workspace: Workspace) -> None:
