@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import sys
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ProcessPoolExecutor
@@ -42,24 +43,27 @@ def starmap(function: Callable[..., Result], jobs: Iterable[tuple], workers: int
 def _pool(workers: int, function: Callable[..., Any]) -> Executor:
     """Neither kind needs a `__main__` guard in the caller's script. A fork also starts with everything loaded."""
     if sys.platform == "linux":
-        return ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _start_worker, (function,))
+        return ProcessPoolExecutor(
+            workers, multiprocessing.get_context("fork"), _start_worker, (function, os.getpid())
+        )
     import loky
 
-    return loky.ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(function,))
+    return loky.ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(function, os.getpid()))
 
 
-def _start_worker(function: Callable[..., Any]) -> None:
+def _start_worker(function: Callable[..., Any], parent: int) -> None:
     global _function
     _function = function
     gc.freeze()
     collect_seldom()
-    if parent := multiprocessing.parent_process():
-        threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
+    threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
 
 
-def _exit_with(parent: multiprocessing.process.BaseProcess) -> None:
+def _exit_with(parent: int) -> None:
     """A worker that outlived a killed parent would hold its locks for ever."""
-    parent.join()
+    # On Windows a virtual environment's launcher stands between the two, and no lock is inherited.
+    while os.name == "nt" or os.getppid() == parent:
+        time.sleep(0.2)
     os._exit(1)
 
 

@@ -11,7 +11,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from emolex_tasks import storage
+from emolex_tasks.emotions import NEUTRAL
 from emolex_tasks.errors import UserError
+from emolex_tasks.lexicon.report.figures import colours
 
 FORMATS = (".png", ".svg", ".pdf")
 MOST_GROUPS = 30
@@ -42,16 +44,18 @@ def plot_shares(table: pa.Table, path: Path) -> None:
             figure.savefig(temporary)
 
 
-def _colour(name: str, number: int) -> str:
-    return "0.75" if name == "neutral" else f"C{number + (number >= 7)}"
+def _colours(table: pa.Table) -> dict[str, str]:
+    """By class, as in the report."""
+    classes = table.column_names[2:]
+    return colours([name for name in classes if name != NEUTRAL]) | (
+        {NEUTRAL: "0.75"} if NEUTRAL in classes else {}
+    )
 
 
 def _lines(axes: Axes, table: pa.Table) -> None:
     table = table.filter(pc.is_valid(table.column(0)))
-    for number, name in enumerate(table.column_names[2:]):
-        axes.plot(
-            table.column(0).to_numpy(), table[name].to_numpy(), ".-", label=name, color=_colour(name, number)
-        )
+    for name, colour in _colours(table).items():
+        axes.plot(table.column(0).to_numpy(), table[name].to_numpy(), ".-", label=name, color=colour)
     axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(axes.xaxis.get_major_locator()))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.set(ylabel=f"share of each {table.column_names[0]}'s texts", ylim=(0, None))
@@ -60,8 +64,8 @@ def _lines(axes: Axes, table: pa.Table) -> None:
 def _bars(axes: Axes, table: pa.Table) -> None:
     table = table.sort_by([("texts", "descending")])[:MOST_GROUPS]
     left, rows = np.zeros(len(table)), np.arange(len(table))
-    for number, name in enumerate(table.column_names[2:]):
-        axes.barh(rows, table[name].to_numpy(), left=left, label=name, color=_colour(name, number))
+    for name, colour in _colours(table).items():
+        axes.barh(rows, table[name].to_numpy(), left=left, label=name, color=colour)
         left += table[name].to_numpy()
     groups = zip(table.column(0).to_pylist(), table["texts"].to_pylist(), strict=True)
     axes.set_yticks(

@@ -20,6 +20,8 @@ from emolex_tasks.text.tokens import Kind
 
 HELD_OUT_LABELS, HELD_OUT_POSTS = "held-out labels", "held-out posts"
 
+OWN_POSTS = "its own posts (too few to hold any out)"
+
 
 def evaluate(build: Build) -> Summary:
     return run_step(build.folder("evaluate"), lambda _: _evaluate(build))
@@ -57,7 +59,7 @@ def measured_on(build: Build) -> str:
         return build.settings.test.name if build.settings.test else HELD_OUT_LABELS
     if build.is_soa:
         return "nothing (soa holds no posts out; give it --test)"
-    return HELD_OUT_POSTS if aggregate(build)["is_held_out"] else "its own posts (too few to hold any out)"
+    return HELD_OUT_POSTS if aggregate(build)["is_held_out"] else OWN_POSTS
 
 
 def _evaluate(build: Build) -> Summary:
@@ -79,6 +81,18 @@ def _evaluate(build: Build) -> Summary:
     metrics = measured(draft) | {"measured_on": measured_on(build)}
     walk(build)
     baselines = {name: measured(Draft.load(build.folder("walk") / name)) for name in baseline_names(build)}
-    lines = [f"Measured on {metrics['measured_on']}.", *measure.describe(metrics)]
-    lines += [f"{name}: {' '.join(measure.describe(result))}" for name, result in baselines.items()]
-    return {"metrics": metrics, "baselines": baselines, "lines": lines}
+    return {"metrics": metrics, "baselines": baselines, "lines": _lines(metrics, baselines)}
+
+
+def _lines(metrics: Summary, baselines: dict[str, Summary]) -> list[str]:
+    is_telling = metrics["measured_on"] != OWN_POSTS
+
+    def described(result: Summary) -> list[str]:
+        return measure.describe(result if is_telling else result | {"sentences": None})
+
+    first = f"Measured on {metrics['measured_on']}"
+    first += "." if is_telling else ", which says little about quality; `test` names labelled sentences."
+    others = [
+        f"{name}: {' '.join(lines)}" for name, result in baselines.items() if (lines := described(result))
+    ]
+    return [first, *described(metrics), *others]
