@@ -99,10 +99,6 @@ class Scheme:
         return matrix
 
 
-def shipped_schemes() -> list[str]:
-    return sorted(path.stem for path in resources.DATA.glob("schemes/*.toml"))
-
-
 @cache
 def load_scheme(name: str) -> Scheme:
     path = resources.DATA / "schemes" / f"{name}.toml"
@@ -115,12 +111,12 @@ def find_scheme(name_or_file: str, home: Path) -> Scheme:
 
     from emolex_tasks.settings import read_toml
 
-    if name_or_file.lower() in shipped_schemes():
+    if name_or_file.lower() in resources.shipped_schemes():
         return load_scheme(name_or_file.lower())
     path = home / name_or_file
     if not path.is_file():
         raise UserError(
-            f"no emotion scheme {name_or_file!r}; give a TOML file or {', '.join(shipped_schemes())}"
+            f"no emotion scheme {name_or_file!r}; give a TOML file or {', '.join(resources.shipped_schemes())}"
         )
     try:
         scheme = Scheme.from_tables(path.stem, read_toml(path))
@@ -146,7 +142,7 @@ def find_scheme(name_or_file: str, home: Path) -> Scheme:
 
 def scheme_of(labels: Iterable[str]) -> Scheme | None:
     """The smallest shipped scheme that has all these labels as its own names, but for those that none knows."""
-    schemes = list(map(load_scheme, shipped_schemes()))
+    schemes = list(map(load_scheme, resources.shipped_schemes()))
     wanted = {x.lower() for x in set(labels) if any(scheme.index(x) is not None for scheme in schemes)}
     fitting = [scheme for scheme in schemes if wanted <= set(scheme.names)]
     return min(fitting, key=len) if len(wanted) > 3 and fitting else None

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from emolex_tasks.errors import UserError
+
 PACKAGE = Path(__file__).resolve().parent
 DATA = PACKAGE / "data"
 _ROOT = PACKAGE / "_bundled" if (PACKAGE / "_bundled").is_dir() else PACKAGE.parent
@@ -13,3 +15,13 @@ SQL = _ROOT / "sql"
 def languages() -> list[str]:
     """The languages that have a data pack."""
     return sorted(path.parent.name for path in DATA.glob("packs/*/pack.toml"))
+
+
+def check_language(lang: str) -> str:
+    if lang not in languages():
+        raise UserError(f"no language {lang!r}; choose from {', '.join(languages())}")
+    return lang
+
+
+def shipped_schemes() -> list[str]:
+    return sorted(path.stem for path in DATA.glob("schemes/*.toml"))

@@ -106,7 +106,7 @@ class SourceSettings(Section):
     @model_validator(mode="after")
     def _known_languages(self) -> Self:
         for lang in (*self.languages, *self.queries):
-            check_language(lang)
+            resources.check_language(lang)
         return self
 
 
@@ -166,7 +166,7 @@ class Settings(Section):
     @model_validator(mode="after")
     def _known_languages(self) -> Self:
         for lang in (*self.languages, *self.lexicons):
-            check_language(lang)
+            resources.check_language(lang)
         return self
 
     def lexicon(self, lang: str, changes: dict[str, Any] | None = None) -> LexiconSettings:
@@ -174,12 +174,6 @@ class Settings(Section):
         own = self.lexicons[lang].model_dump(exclude_unset=True) if lang in self.lexicons else {}
         given = {name: value for name, value in (changes or {}).items() if value is not None}
         return validated(LexiconSettings, self.build.model_dump(exclude_unset=True) | own | given, "settings")
-
-
-def check_language(lang: str) -> str:
-    if lang not in resources.languages():
-        raise UserError(f"no language {lang!r}; choose from {', '.join(resources.languages())}")
-    return lang
 
 
 Model = TypeVar("Model", bound=BaseModel)

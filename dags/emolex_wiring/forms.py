@@ -10,7 +10,6 @@ from emolex_tasks.settings import LexiconSettings, Method
 from emolex_wiring.common import stop
 
 _BOUNDS = {"ge": "minimum", "gt": "exclusiveMinimum", "le": "maximum", "lt": "exclusiveMaximum"}
-_SCHEMES = sorted(path.stem for path in resources.DATA.glob("schemes/*.toml"))
 _AS_SET = "Empty means the workspace's setting."
 
 
@@ -68,7 +67,7 @@ BUILD_FORM = {
         description=f"Each is built side by side with the others. {_AS_SET}",
     ),
     "method": _choice("Method", f"How the lexicon is computed. {_AS_SET}", get_args(Method)),
-    "emotions": _choice("Emotions", f"The scheme of classes. {_AS_SET}", _SCHEMES),
+    "emotions": _choice("Emotions", f"The scheme of classes. {_AS_SET}", resources.shipped_schemes()),
     "date_from": _day(
         "First day", "Use only posts from this local day on. The current release is left alone."
     ),

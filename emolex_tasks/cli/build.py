@@ -55,7 +55,8 @@ def build(
 ) -> None:
     """Build and publish a lexicon from the corpus, with no scheduler."""
     from emolex_tasks.lexicon import copies, releases
-    from emolex_tasks.settings import ImportSettings, check_language, validated
+    from emolex_tasks.resources import check_language
+    from emolex_tasks.settings import ImportSettings, validated
     from emolex_tasks.stages import build as stages
     from emolex_tasks.stages import ingest
 

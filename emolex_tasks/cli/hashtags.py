@@ -30,7 +30,7 @@ def hashtags(
     """Compare the languages' hashtag lexicons, which `build --method soa` makes."""
     from emolex_tasks.cli.output import emit
     from emolex_tasks.lexicon import side_by_side as views
-    from emolex_tasks.settings import check_language
+    from emolex_tasks.resources import check_language
 
     lexicons = views.hashtag_lexicons(Workspace.at(home), list(map(check_language, lang or [])))
     if view == "posts":

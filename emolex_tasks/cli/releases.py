@@ -47,7 +47,7 @@ def rollback(
 ) -> None:
     """Make an earlier release current again, or one that the gate held back."""
     from emolex_tasks.lexicon.releases import Releases
-    from emolex_tasks.settings import check_language
+    from emolex_tasks.resources import check_language
 
     store = Releases(Workspace.at(home), check_language(lang or "zh"))
     path = store.make_current(to) if to else store.roll_back()

@@ -14,9 +14,7 @@ def choose_lexicon(workspace: Workspace, name: str | None, lang: str | None) -> 
 
     Also returns a few words that say which it is.
     """
-    if lang and lang not in resources.languages():
-        raise UserError(f"no language {lang!r}; choose from {', '.join(resources.languages())}")
-    releases = Releases(workspace, lang or "zh")
+    releases = Releases(workspace, resources.check_language(lang or "zh"))
     if name is None and (current := releases.current()):
         return Lexicon(current), f"the current {releases.lang} release, {current.name}"
     if name and name[0].isdecimal() and not Path(name).exists():

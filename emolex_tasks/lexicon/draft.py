@@ -25,4 +25,8 @@ class Draft:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        return cls(Scorer.load(folder), pq.ParquetFile(folder / ENTRIES_FILE).read())
+        return cls(Scorer.load(folder), read_entries(folder))
+
+
+def read_entries(folder: Path) -> pa.Table:
+    return pq.ParquetFile(folder / ENTRIES_FILE).read()

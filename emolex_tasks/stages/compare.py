@@ -11,7 +11,7 @@ from emolex_tasks.evaluation.references import Reference, read_reference
 from emolex_tasks.lexicon.choosing import choose_lexicon
 from emolex_tasks.lexicon.entries import distributions_of
 from emolex_tasks.lexicon.scorer import Scorer
-from emolex_tasks.settings import check_language
+from emolex_tasks.resources import check_language
 from emolex_tasks.text.tokenizer import Tokenizer
 from emolex_tasks.workspace import Workspace
 

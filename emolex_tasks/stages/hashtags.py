@@ -121,8 +121,7 @@ def weigh_hashtags(build: Build, counted: Summary, folder: Path) -> Summary:
     )
     # In a text, a hashtag votes with or without its `#`; but `#not` must not make every "not" vote.
     pack = build.pack
-    function_words = pack.stop_words | pack.negators | pack.adversatives
-    can_vote = [word not in function_words for word in words]
+    can_vote = [word not in pack.function_words for word in words]
     terms, weights = [*hashtags, *compress(words, can_vote)], (distributions, distributions[can_vote])
     scorer = Scorer.voting(build.tokenizer, build.scheme, terms, np.vstack(weights))
     no_text, no_numbers = pa.array([], pa.string()), np.zeros(0)

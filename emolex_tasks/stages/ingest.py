@@ -16,7 +16,8 @@ import pyarrow.compute as pc
 from emolex_tasks import storage
 from emolex_tasks.corpus import forget, store
 from emolex_tasks.errors import UserError, describe
-from emolex_tasks.settings import ImportSettings, check_language
+from emolex_tasks.resources import check_language
+from emolex_tasks.settings import ImportSettings
 from emolex_tasks.sources import languages, layouts, opening, tables
 from emolex_tasks.sources.opening import BadFile
 from emolex_tasks.stages import inbox

@@ -12,7 +12,8 @@ from pydantic import BaseModel
 from emolex_tasks import resources, storage
 from emolex_tasks.corpus.manifest import Slice, read_manifest
 from emolex_tasks.errors import UserError
-from emolex_tasks.settings import LexiconSettings, check_language
+from emolex_tasks.resources import check_language
+from emolex_tasks.settings import LexiconSettings
 from emolex_tasks.workspace import Workspace
 
 # The settings that each stage is the first to depend on. A stage also depends on all the stages before it.

@@ -7,7 +7,7 @@ from typing import Any
 
 from emolex_tasks import storage
 from emolex_tasks.lexicon import releases
-from emolex_tasks.lexicon.draft import Draft
+from emolex_tasks.lexicon.draft import read_entries
 from emolex_tasks.lexicon.release_files import write_release_files
 from emolex_tasks.lexicon.releases import Releases
 from emolex_tasks.stages import housekeeping
@@ -90,7 +90,7 @@ def _write(build: Build, store: Releases, fingerprint: str) -> str:
 def _manifest(build: Build, name: str) -> dict[str, Any]:
     plan, settings = build.plan, build.settings
     stages = {stage.__name__: stage(build) for stage in (aggregate, infer_emoticons, walk, refine, evaluate)}
-    emotions = Draft.load(build.folder("refine")).entries["emotion"].to_pylist()
+    emotions = read_entries(build.folder("refine"))["emotion"].to_pylist()
     per_emotion = {emotion: emotions.count(emotion) for emotion in build.scheme.names}
     # Only names, never paths: a release is made to be shared.
     files = {

@@ -7,11 +7,11 @@ import numpy as np
 from scipy import sparse
 
 from emolex_tasks.corpus.counts import posts_holding
-from emolex_tasks.emotions import shipped_schemes
 from emolex_tasks.lexicon.draft import Draft
 from emolex_tasks.lexicon.entries import distributions_of
 from emolex_tasks.lexicon.mix import VIEWS
 from emolex_tasks.methods import refined, spam
+from emolex_tasks.resources import shipped_schemes
 from emolex_tasks.stages.inputs import Build, Vectors
 from emolex_tasks.stages.term_table import Terms
 from emolex_tasks.text.terms import NOT

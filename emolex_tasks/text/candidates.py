@@ -27,7 +27,7 @@ def eligible(tokens: Tokens, tags: dict[str, str], pack: Pack, listed: frozenset
             if tag.startswith(CONTENT_TAGS) and not tag.startswith(NAME_TAGS)
         }
         is_content = tokens.among({word for word, tag in tags.items() if tag in admitted})
-    is_function = tokens.among(pack.stop_words | pack.negators | pack.adversatives)
+    is_function = tokens.among(pack.function_words)
     return (tokens.kinds == Kind.WORD) & ~is_function & (is_content | tokens.among(listed))
 
 

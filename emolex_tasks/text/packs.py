@@ -59,9 +59,13 @@ class Pack:
     ] = ()  # where nouns have capitals too: endings that they take and names do not
 
     @cached_property
+    def function_words(self) -> frozenset[str]:
+        return self.stop_words | self.negators | self.adversatives
+
+    @cached_property
     def known_words(self) -> frozenset[str]:
         listed = (word for words in (*self.seeds.values(), *self.cues.values()) for word in words)
-        return self.stop_words.union(self.negators, self.adversatives, listed)
+        return self.function_words.union(listed)
 
     @cached_property
     def emotion_hashtags(self) -> dict[str, str]:

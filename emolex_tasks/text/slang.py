@@ -16,7 +16,7 @@ MOST_BOUND = 0.5  # a pair that mostly has one same neighbour is a fragment of s
 
 def discover(tokens: Tokens, pack: Pack, protected: frozenset[str]) -> list[Merge]:
     """A `protected` word never becomes part of another."""
-    protected |= pack.stop_words | pack.negators | pack.adversatives
+    protected |= pack.function_words
     found: list[tuple[Merge, bool]] = []
     for _ in range(2):
         pairs, is_free = _sticky_pairs(tokens, protected)
