@@ -14,10 +14,12 @@ def numbers(values: np.ndarray) -> pa.Array:
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, buffer])
 
 
-def strings(values: Sequence[str | None]) -> pa.Array:
+def strings(values: Sequence[str | None], *, large: bool = False) -> pa.Array:
+    """Only a `large` array can hold over 2 GB."""
+    kind, offset_type = (pa.large_string(), np.int64) if large else (pa.string(), np.int32)
     encoded = [(value or "").encode(errors="replace") for value in values]
-    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=offset_type)
     is_valid = np.packbits([value is not None for value in values], bitorder="little") if values else b""
     return pa.Array.from_buffers(
-        pa.string(), len(values), list(map(pa.py_buffer, (is_valid, offsets, b"".join(encoded))))
+        kind, len(values), list(map(pa.py_buffer, (is_valid, offsets, b"".join(encoded))))
     )

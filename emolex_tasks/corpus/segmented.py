@@ -20,7 +20,7 @@ class Pieces:
 
     @classmethod
     def of(cls, posts: pa.Table, tokenizer: Tokenizer) -> Self:
-        tokens, parents = tokenizer(posts["text"].to_pylist()).pieces()
+        tokens, parents = tokenizer(posts["text"].cast(pa.large_string()).combine_chunks()).pieces()
         return cls(tokens, posts.select(["key", "time"]).rename_columns({"key": "post"}).take(parents))
 
     @classmethod

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
@@ -12,11 +12,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from emolex_tasks import parallel, resources, storage
+from emolex_tasks import arrow, parallel, resources, storage
 from emolex_tasks.emotions import NEUTRAL
 from emolex_tasks.errors import UserError
 from emolex_tasks.lexicon.entries import ENTRIES_FILE
 from emolex_tasks.lexicon.scorer import Scorer, Scores
+from emolex_tasks.text.tokenizer import Texts
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,6 +33,12 @@ def even_batches(count: int) -> list[slice]:
     return [slice(start, start + size) for start in range(0, count or 1, size)]
 
 
+def own_texts(texts: pa.Array) -> pa.Array:
+    """Nulls made empty, in a copy: sending a mere slice to a worker would send all that it was cut from."""
+    filled = texts.fill_null(arrow.strings([""])[0].cast(texts.type)) if texts.null_count else texts
+    return pa.concat_arrays([filled])
+
+
 def _as_text(value: Any) -> str:
     """A missing value is empty, and a number such as 233 is its digits."""
     import pandas as pd
@@ -39,6 +46,17 @@ def _as_text(value: Any) -> str:
     if isinstance(value, bytes) or not pd.api.types.is_scalar(value):
         raise TypeError(f"a text must be a str, not {type(value).__name__}")
     return "" if pd.isna(value) else str(value)
+
+
+def _batches(texts: Any) -> Iterator[Texts]:
+    import pandas as pd
+
+    if isinstance(getattr(texts, "array", None), pd.arrays.ArrowStringArray):
+        column = pa.table({"text": texts.array})["text"].combine_chunks()
+        return (own_texts(column[rows]) for rows in even_batches(len(column)))
+    values = [texts] if pd.api.types.is_scalar(texts) else getattr(texts, "tolist", lambda: texts)()
+    strings = [text if isinstance(text, str) else _as_text(text) for text in values]
+    return (strings[rows] for rows in even_batches(len(strings)))
 
 
 class Lexicon:
@@ -120,10 +138,7 @@ class Lexicon:
         if isinstance(texts, pd.DataFrame):
             raise TypeError('score takes one column, such as df["text"], not a whole DataFrame')
         index = texts.index if isinstance(texts, pd.Series) else None
-        values = [texts] if pd.api.types.is_scalar(texts) else getattr(texts, "tolist", lambda: texts)()
-        strings = [text if isinstance(text, str) else _as_text(text) for text in values]
-        batches = (strings[rows] for rows in even_batches(len(strings)))
-        parts = list(self.score_batches(batches))
+        parts = list(self.score_batches(_batches(texts)))
         top = np.concatenate([scores.top_two(neutral=neutral) for scores in parts])
         probabilities = np.concatenate([scores.probabilities for scores in parts])
         labels = {
@@ -140,7 +155,7 @@ class Lexicon:
 
         return pd.array([*self.emotions, NEUTRAL, None], "str")
 
-    def score_batches(self, batches: Iterable[Sequence[str]]) -> Iterator[Scores]:
+    def score_batches(self, batches: Iterable[Texts]) -> Iterator[Scores]:
         """Scores in order, for a stream of any length. A long one uses every core."""
         rest = iter(batches)
         first = list(islice(rest, BATCHES_WORTH_PROCESSES))

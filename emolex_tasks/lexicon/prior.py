@@ -37,6 +37,10 @@ class Starter:
         return self._projection.sum(axis=0) > 0
 
     @cached_property
+    def _rows(self) -> np.ndarray:
+        return self.lexicon.scorer.rows_of(self.terms)
+
+    @cached_property
     def _weights(self) -> np.ndarray:
         return self.lexicon.scorer.vectors(self.terms) @ self._projection
 
@@ -54,10 +58,10 @@ class Starter:
         self, table: np.ndarray, bias: np.ndarray, posts: np.ndarray, own_words: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """The build's table and bias with the starter's. `own_words` are those that the user's lists speak for."""
-        known = self.lexicon.scorer.numbers
-        is_known = np.fromiter(map(known.__contains__, self.terms), bool, len(self.terms))
         share = np.where(
-            is_known, LARGEST_SHARE * posts / (posts + HALF_SHARE_POSTS), posts / (posts + NEW_WORD_POSTS)
+            self._rows >= 0,
+            LARGEST_SHARE * posts / (posts + HALF_SHARE_POSTS),
+            posts / (posts + NEW_WORD_POSTS),
         )
         share = np.maximum(share, own_words)[:, None]
         # The starter may be slower to call a text emotional; a word that is clear by itself must stay so.
@@ -69,9 +73,9 @@ class Starter:
 
     def other_terms(self) -> tuple[list[str], np.ndarray]:
         """The starter's terms that the build lacks, and their weights."""
-        scorer, own = self.lexicon.scorer, set(self.terms)
-        rows = [row for row, term in enumerate(scorer.terms) if term not in own]
-        return [scorer.terms[row] for row in rows], scorer.weights[rows] @ self._projection
+        scorer = self.lexicon.scorer
+        rows = np.delete(np.arange(len(scorer.terms)), self._rows[self._rows >= 0])
+        return list(map(scorer.terms.__getitem__, rows.tolist())), scorer.weights[rows] @ self._projection
 
     def entries(self, posts: dict[str, int]) -> dict[str, tuple[int, str]]:
         """The starter's words, with the posts behind them in both corpora, and their tags."""

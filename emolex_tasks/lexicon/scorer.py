@@ -16,10 +16,11 @@ from emolex_tasks.emotions import NEUTRAL, Scheme
 from emolex_tasks.errors import UserError
 from emolex_tasks.methods.arrays import normalise_rows, ranking, softmax
 from emolex_tasks.text import terms as term_forms
+from emolex_tasks.text.hashing import Index
 from emolex_tasks.text.merges import Merge, Merger
 from emolex_tasks.text.pairs import PairFinder
-from emolex_tasks.text.tokenizer import Tokenizer
-from emolex_tasks.text.tokens import Kind, Tokens, look_up
+from emolex_tasks.text.tokenizer import Texts, Tokenizer
+from emolex_tasks.text.tokens import Kind, Tokens
 
 FORMAT_VERSION = 1
 BIAS = "(bias)"
@@ -82,8 +83,8 @@ class Scorer:
         return Tokenizer(self.lang, self.dictionary, self.engine)
 
     @cached_property
-    def numbers(self) -> dict[str, int]:
-        return dict(zip(self.terms, range(len(self.terms)), strict=True))
+    def rows_of(self) -> Index:
+        return Index(self.terms)
 
     @cached_property
     def _merger(self) -> Merger:
@@ -93,7 +94,7 @@ class Scorer:
     def _pairs(self) -> PairFinder:
         return PairFinder(self.terms, self.tokenizer.pack)
 
-    def score(self, texts: Sequence[str]) -> Scores:
+    def score(self, texts: Texts) -> Scores:
         return self.score_tokens(self.tokenizer(texts))
 
     def score_tokens(self, tokens: Tokens) -> Scores:
@@ -140,14 +141,15 @@ class Scorer:
 
     def vectors(self, terms: Sequence[str]) -> np.ndarray:
         """Each term's row of the table; for a word that it lacks, the sum of its parts' rows."""
-        rows = look_up(terms, self.numbers)
+        rows = self.rows_of(terms)
         if not self.terms:
             return np.zeros((len(terms), len(self.bias)), np.float32)
         vectors, unseen = self.weights.take(rows, axis=0), np.flatnonzero(rows < 0)
         vectors[unseen] = 0
         if self.rule == "softmax" and len(unseen):
-            parts = term_forms.parts_of([terms[i] for i in unseen.tolist()], self.tokenizer.pack)
-            vectors[unseen] = term_forms.part_matrix(*parts, len(unseen), self.numbers) @ self.weights
+            parts, owners = term_forms.parts_of([terms[i] for i in unseen.tolist()], self.tokenizer.pack)
+            shape = len(unseen), len(self.terms)
+            vectors[unseen] = term_forms.part_matrix(self.rows_of(parts), owners, shape) @ self.weights
         return vectors
 
     def save(self, folder: Path) -> None:

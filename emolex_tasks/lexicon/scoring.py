@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from emolex_tasks import arrow
 from emolex_tasks.emotions import NEUTRAL
-from emolex_tasks.lexicon.lexicon import Lexicon, even_batches
+from emolex_tasks.lexicon.lexicon import Lexicon, even_batches, own_texts
 
 PERIODS = ("day", "week", "month", "year")
 
@@ -20,11 +20,11 @@ def scored(
     """Each table's columns, then `emotion`, `emotion2` and a probability per emotion."""
     waiting: deque[pa.Table] = deque()
 
-    def texts() -> Iterator[list[str]]:
+    def texts() -> Iterator[pa.Array]:
         for table, column in batches:
             for rows in even_batches(len(table)):
                 waiting.append(table[rows])
-                yield [text or "" for text in column[rows].to_pylist()]
+                yield own_texts(column[rows])
 
     labels = arrow.strings([*lexicon.emotions, NEUTRAL, None])
     added = ["emotion", "emotion2", *lexicon.emotions]

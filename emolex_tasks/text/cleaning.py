@@ -4,9 +4,13 @@ import html
 import re
 import unicodedata
 from collections.abc import Sequence
+from itertools import repeat
+
+import numpy as np
 
 from emolex_tasks.text import emoticons, folding
 from emolex_tasks.text.packs import Pack
+from emolex_tasks.text.spans import code_points, lines_at
 
 END_OF_TEXT = "\n"
 CHAIN_MARK = "\x02"  # folding has removed every control character, so no text can hold one
@@ -24,6 +28,8 @@ _RULES = (
     (r"// ?@[\w.·-]{0,40} ?:?", CHAIN_MARK),
     (rf"\[(?:{'|'.join(emoticons.LABELS)})\]", " "),
 )
+# The start of whatever these rules may follow past a space.
+_REACHING = (r"<[a-z/]", r"//(?<!https://)(?<!http://)")
 _EMAIL_HOST = re.compile(r"@(?<=[a-z0-9_]@)[a-z0-9-]{1,40}(?:\.[a-z0-9-]{1,40}){1,4}")
 _EMAIL_NAME = re.compile(r"\x03[a-z0-9_.+-]{1,64}")
 _LAST_RULES = ((r"@[\w·-]{1,40}", " "), (f"\u200d(?![{emoticons.PICTOGRAPHS}])", ""))
@@ -36,14 +42,23 @@ class Cleaner:
         self.fold = folding.folder(pack.opencc, tuple(pack.characters.items()))
         self._rules = _compiled((*((noise, " ") for noise in pack.noise), *_RULES))
         self._last_rules = _compiled(_LAST_RULES)
+        self._reaching = [re.compile(pattern) for pattern in (*_REACHING, *pack.reaching)]
 
     def __call__(self, texts: Sequence[str]) -> str:
         """The cleaned texts, each followed by `END_OF_TEXT`."""
-        text = END_OF_TEXT.join([*(text.replace("\n", " . ") for text in texts), ""])
-        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]).replace("\n", " "), text)
-        text = unicodedata.normalize("NFC", text)
-        text = _IMAGE.sub(r"\1", self.fold(text))
+        text = _IMAGE.sub(r"\1", self._folded(texts))
         return _apply(self._last_rules, _without_addresses(_apply(self._rules, text)))
+
+    def may_reach(self, chunks: Sequence[str]) -> np.ndarray:
+        """Which of these chunks a rule may join with what follows them, so that they cannot be cleaned alone."""
+        text = self._folded(chunks)
+        starts = [found.start() for rule in self._reaching for found in rule.finditer(text)]
+        return lines_at(code_points(text), starts)
+
+    def _folded(self, texts: Sequence[str]) -> str:
+        text = END_OF_TEXT.join([*map(str.replace, texts, repeat("\n"), repeat(" . ")), ""])
+        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]).replace("\n", " "), text)
+        return self.fold(unicodedata.normalize("NFC", text))
 
 
 def _compiled(rules: Sequence[tuple[str, str]]) -> list[tuple[re.Pattern[str], str]]:

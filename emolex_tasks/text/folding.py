@@ -28,7 +28,7 @@ class Folder:
         codes = code_points(text)
         folded = self._table.take(codes)
         if not folded.all():
-            for code in set(codes[folded == _UNSEEN].tolist()):
+            for code in np.unique(codes[folded == _UNSEEN]).tolist():
                 self._table[code] = self._fold(code)
             folded = self._table.take(codes)
         return folded[folded != _DROPPED].tobytes().decode("utf-32-le")

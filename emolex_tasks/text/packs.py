@@ -20,6 +20,7 @@ _SPACED_NOISE = (
     r"\[(?:name|religion|url|user|deleted|removed)\]",
     r"\|lbr\|",
 )
+_SPACED_REACHING = (r"rt(?<![^\s]rt)(?!\S)",)
 _APOSTROPHES = dict.fromkeys("’‘ʼ´`", "'")
 
 
@@ -50,6 +51,9 @@ class Pack:
     associated: frozenset[str] = frozenset()  # the cues that only go with a feeling, as "funeral" does
     hashtags: dict[str, list[str]] = field(default_factory=dict)  # per emotion, beside the seeds
     rewrites: tuple[tuple[str, str], ...] = ()  # regular expressions and replacements, as for clitics
+    reaching: tuple[
+        str, ...
+    ] = ()  # regular expressions for the start of noise or a rewrite that spans a space
     trailing_negators: frozenset[str] = frozenset()  # those that also reach back, as "nicht" does
     trailing_scope: int = 0
     kept_emoticons: int = 32  # how many of the commonest the walk starts from; the paper took 32
@@ -101,10 +105,11 @@ def load_pack(lang: str) -> Pack:
         values["cues"][emotion] = list(dict.fromkeys(values["cues"].get(emotion, []) + words))
     values["associated"] = frozenset().union(*values["associated"].values())
     values["noun_endings"] = values.get("noun_endings", "").split()
-    for name in ("ngrams", "noise", "rewrites", "noun_endings"):
+    for name in ("ngrams", "noise", "rewrites", "reaching", "noun_endings"):
         values[name] = tuple(values.get(name, ()))
     if values["spaced"]:
         values["noise"] += _SPACED_NOISE
+        values["reaching"] += _SPACED_REACHING
         values["characters"] = _APOSTROPHES | values.get("characters", {})
     return Pack(lang=lang, **values)
 

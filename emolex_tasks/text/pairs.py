@@ -10,6 +10,7 @@ from emolex_tasks.text.packs import Pack
 from emolex_tasks.text.tokens import Kind, Tokens, encode, numbering
 
 JOIN = " + "
+_SIEVE_SIZE = 2**20
 
 
 def _starts(tokens: Tokens, pack: Pack, is_usable: np.ndarray) -> np.ndarray:
@@ -41,16 +42,22 @@ class PairFinder:
         self._numbers = dict(numbers)
         cells = (np.array(columns, np.int32) + 1, (halves[::2], halves[1::2]))
         self._columns = sparse.csr_array(cells, shape=(len(numbers), len(numbers)))
+        # Most neighbours are no pair, which this tells far sooner than a search of the matrix.
+        self._sieve = np.zeros(_SIEVE_SIZE, bool)
+        self._sieve[self._holes(halves[::2], halves[1::2])] = True
+
+    def _holes(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        return (left * (len(self._numbers) | 1) + right) & (_SIEVE_SIZE - 1)
 
     def __call__(self, tokens: Tokens) -> sparse.csr_array:
         """(text, term): 1 where the text has that pair."""
         if not self._numbers:
             return sparse.csr_array((len(tokens), self._width), dtype=np.float32)
         numbers = tokens.renumbering(self._numbers)
-        positions = np.flatnonzero(_starts(tokens, self._pack, numbers >= 0))
-        found = np.zeros(0, np.int32)
-        if len(positions):
-            found = self._columns[numbers[tokens.ids[positions]], numbers[tokens.ids[positions + 1]]]
+        halves = numbers.take(tokens.ids)
+        is_likely = self._sieve.take(self._holes(halves[:-1], halves[1:]))
+        positions = np.flatnonzero(_starts(tokens, self._pack, numbers >= 0)[:-1] & is_likely)
+        found = self._columns[halves[positions], halves[positions + 1]] if len(positions) else positions
         offsets = np.searchsorted(positions[found > 0], tokens.offsets).astype(np.int32)
         cells = (np.ones(offsets[-1], np.float32), found[found > 0] - 1, offsets)
         matrix = sparse.csr_array(cells, shape=(len(tokens), self._width))

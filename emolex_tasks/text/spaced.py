@@ -9,9 +9,12 @@ from itertools import product
 
 import numpy as np
 
+from emolex_tasks import arrow
+from emolex_tasks.text.chunks import TEXTS_WORTH_CHUNKS, chunks_of, expanded
 from emolex_tasks.text.emoticons import EMOJI_TAIL, PICTOGRAPHS
 from emolex_tasks.text.packs import Pack
-from emolex_tasks.text.tokens import Kind, Tokens, encode, numbering
+from emolex_tasks.text.spans import code_points, lines_at
+from emolex_tasks.text.tokens import Kind, Tokens, encode
 
 _EYES = r"[:;=]-?"
 _LEADING = r"(?<![^ ])"
@@ -49,16 +52,21 @@ _LETTER = (
     r"\u102b-\u103e\u17b4-\u17d3]"
 )
 _GLUE = "\x04"  # holds a dictionary phrase together; folding has removed it from the text itself
-_END = "\x05"
 _TOKEN = re.compile(
-    rf"[^\Wxot]{_LETTER}*|\n|{_GLUE}[^ ]+|#{_LETTER}+|[{PICTOGRAPHS}]{EMOJI_TAIL}|\.+|"
-    rf"{'|'.join(FACES.values())}|{_LETTER}+|[^ '_]"
+    rf" *+([^\Wxot]{_LETTER}*|\n|{_GLUE}[^ ]+|#{_LETTER}+|[{PICTOGRAPHS}]{EMOJI_TAIL}|\.+|"
+    rf"{'|'.join(FACES.values())}|{_LETTER}+|[^ '_])"
 )
 _RUN = re.compile(r"([^\W\d])\1{2,}")
 _LAUGH = re.compile(r"([^\W\d]{2})\1{2,}.?")
 _REPEAT = re.compile(r"(..?)\1\1")
 _MOST_RUNS = 4
 _SHORTEST_UNACCENTED = 5  # shorter words too often differ by the accent alone
+
+
+def _raw_tokens(text: str, numbers: defaultdict[str, int]) -> Tokens:
+    ids = encode(_TOKEN.findall(text.replace("\n", " \n ")), numbers)
+    ends = np.flatnonzero(ids == numbers["\n"])
+    return Tokens([], np.zeros(0, np.int8), ids, np.append(0, ends + 1)).without(ends)
 
 
 class Spacing:
@@ -68,21 +76,27 @@ class Spacing:
         self._phrases = {self._rewritten(word): word for word in dictionary if not word.isalnum()}
         longest_first = sorted(filter(None, self._phrases), key=lambda phrase: (-len(phrase), phrase))
         self._phrase = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, longest_first))})(?!\w)")
+        self.has_spaced_phrases = any(" " in phrase for phrase in self._phrases)
         self._signals = {f"#{word}" for word in pack.emotion_hashtags}
 
-    def cut(self, text: str, numbers: defaultdict[str, int]) -> np.ndarray:
-        """The numbers of a cleaned text's raw tokens, line ends included."""
+    def cut(self, text: str, numbers: defaultdict[str, int]) -> Tokens:
+        """The `numbers` of a cleaned text's raw tokens, a row for each line."""
         text = self._rewritten(text)
         if any(self._phrases):
             text = self._phrase.sub(lambda x: f" {_GLUE}{self._phrases[x[0]].replace(' ', _GLUE)} ", text)
-        # Most of what stands between two spaces has stood there before, so each such chunk is cut once.
-        chunks = numbering()
-        order = encode(text.replace("\n", f" {_END} ").split(), chunks)
-        ids = encode(_TOKEN.findall(" \n ".join([*chunks, ""])), numbers)
-        is_break = ids == numbers["\n"]
-        ids[ids == numbers[_END]] = numbers["\n"]
-        offsets = np.concatenate(([0], np.flatnonzero(is_break) + 1))
-        return Tokens([], np.zeros(0), ids, offsets).where(~is_break).take(order).ids
+        if (lines := text.count("\n")) < TEXTS_WORTH_CHUNKS or text.count(" ") < lines:
+            return _raw_tokens(text, numbers)
+        chunks = chunks_of(arrow.strings(text.split("\n")[:-1], large=True))
+        return expanded(chunks, _raw_tokens("\n".join([*chunks.vocabulary, ""]), numbers))
+
+    def may_respell(self, words: list[str]) -> np.ndarray:
+        """A quick test that passes over most words: those that `read` would leave as they are."""
+        codes = code_points("\0".join([*words, ""]))
+        as_next, as_second = codes[:-1] == codes[1:], codes[:-2] == codes[2:]
+        is_repeat = np.flatnonzero(as_next[:-1] & as_second), np.flatnonzero(as_second[:-2] & as_second[2:])
+        is_face = np.flatnonzero((codes[:-1] == ord("x")) & (codes[1:] == ord("d")))
+        may_change = lines_at(codes, np.concatenate((*is_repeat, is_face)), "\0")
+        return may_change | np.fromiter(map(self._accented.__contains__, words), bool, len(words))
 
     def read(self, raw: str) -> tuple[str, int] | None:
         """The spelling and kind of a face, a word or a plain hashtag; None for any other token."""
@@ -97,8 +111,6 @@ class Spacing:
             return self._spelling(raw), Kind.WORD
         if raw.startswith(_GLUE):
             return raw[1:].replace(_GLUE, " "), Kind.WORD
-        if raw == _END:
-            return "", Kind.OTHER
         return None
 
     def _rewritten(self, text: str) -> str:

@@ -1,5 +1,6 @@
 """Many short stretches of one text, without a Python step for each."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -10,6 +11,14 @@ from emolex_tasks.text.tokens import offsets_of
 
 def code_points(text: str) -> np.ndarray:
     return np.frombuffer(text.encode("utf-32-le", "replace"), np.uint32)
+
+
+def lines_at(codes: np.ndarray, positions: Sequence[int] | np.ndarray, end: str = "\n") -> np.ndarray:
+    """Which lines of a text hold one of these positions. Every line must have its `end`."""
+    ends = np.flatnonzero(codes == ord(end))
+    holds = np.zeros(len(ends), bool)
+    holds[np.searchsorted(ends, positions)] = True
+    return holds
 
 
 def distinct_spans(text: str, lengths: np.ndarray) -> tuple[np.ndarray, list[str]]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import repeat
 
 import numpy as np
 from scipy import sparse
@@ -9,7 +10,7 @@ from scipy import sparse
 from emolex_tasks.text import clauses
 from emolex_tasks.text.packs import Pack
 from emolex_tasks.text.spans import code_points
-from emolex_tasks.text.tokens import BLOCK_ROWS, Tokens, look_up, offsets_of
+from emolex_tasks.text.tokens import BLOCK_ROWS, Tokens, look_up, numbering, offsets_of
 
 NOT = "¬"
 ASIDE_WEIGHT = 0.5
@@ -56,42 +57,40 @@ def parts_of(terms: Sequence[str], pack: Pack) -> tuple[list[str], np.ndarray]:
     """Character n-grams, written like `*开心*`, which stand in for an unseen word; and whose each is."""
     parts: list[str] = []
     owners = [np.zeros(0, np.int64)]
+    firsts = np.array(terms, "U1")
     if pack.spaced:  # an unseen hashtag is read as its word
-        hashtags = [i for i, term in enumerate(terms) if term.startswith("#")]
-        parts, owners = [terms[i][1:] for i in hashtags], [np.array(hashtags, np.int64)]
-    for prefix in ("", NOT):
-        rows = [
-            i for i, term in enumerate(terms) if term.startswith(prefix) and term[len(prefix) :].isalpha()
-        ]
-        rows = rows if pack.spaced else [i for i in rows if not terms[i][len(prefix) :].isascii()]
-        if not rows:
+        owners = [np.flatnonzero(firsts == "#")]
+        parts = [terms[i][1:] for i in owners[0].tolist()]
+    words = list(map(str.removeprefix, terms, repeat(NOT)))
+    has_parts = np.fromiter(map(str.isalpha, words), bool, len(words))
+    if not pack.spaced:
+        has_parts &= ~np.fromiter(map(str.isascii, words), bool, len(words))
+    for prefix, has_prefix in (("", firsts != NOT), (NOT, firsts == NOT)):
+        if not len(rows := np.flatnonzero(has_parts & has_prefix)):
             continue
         edge = "_" if pack.spaced else ""
-        codes = code_points(edge + f"{edge}\n{edge}".join([terms[i][len(prefix) :] for i in rows]) + edge)
+        codes = code_points(edge + f"{edge}\n{edge}".join(map(words.__getitem__, rows.tolist())) + edge)
         breaks = np.append(0, np.cumsum(codes == ord("\n")))
         for n in pack.ngrams:
             starts = np.flatnonzero(breaks[n:] == breaks[:-n])
             written = np.tile(code_points(f"{prefix}*{' ' * n}*"), (len(starts), 1))
             written[:, -n - 1 : -1] = codes[starts[:, None] + np.arange(n)]
             parts += written.view(f"U{written.shape[1]}").ravel().tolist()
-            owners.append(np.array(rows)[breaks[starts]])
+            owners.append(rows[breaks[starts]])
     return parts, np.concatenate(owners)
 
 
-def part_matrix(
-    parts: list[str], owners: np.ndarray, terms: int, numbers: dict[str, int]
-) -> sparse.csr_array:
-    """(term, part) weights. `numbers` gives each part's column; parts that it lacks are passed over."""
-    columns = look_up(parts, numbers)
+def part_matrix(columns: np.ndarray, owners: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:
+    """(term, part) weights, from each part's column and owner. Parts in column -1 are passed over."""
     weights = (np.bincount(owners)[owners] ** -0.25).astype(np.float32)
     known = np.flatnonzero(columns >= 0)
     known = known[np.argsort(owners[known], kind="stable")]
-    offsets = offsets_of(np.bincount(owners[known], minlength=terms))
-    return sparse.csr_array((weights[known], columns[known], offsets), shape=(terms, len(numbers)))
+    offsets = offsets_of(np.bincount(owners[known], minlength=shape[0]))
+    return sparse.csr_array((weights[known], columns[known], offsets), shape=shape)
 
 
 def shared_parts(terms: Sequence[str], pack: Pack) -> tuple[list[str], sparse.csr_array]:
     """The parts that several terms have, and their (term, part) weights."""
     parts, owners = parts_of(terms, pack)
     shared = sorted(part for part, count in Counter(parts).items() if count >= FEWEST_SHARERS)
-    return shared, part_matrix(parts, owners, len(terms), {part: i for i, part in enumerate(shared)})
+    return shared, part_matrix(look_up(parts, numbering(shared)), owners, (len(terms), len(shared)))

@@ -6,10 +6,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 from operator import itemgetter
+from typing import TypeAlias
 
 import numpy as np
+import pyarrow as pa
 
+from emolex_tasks import arrow
 from emolex_tasks.text import chinese, emoticons
+from emolex_tasks.text.chunks import TEXTS_WORTH_CHUNKS, chunks_of, expanded, with_whole_rows
 from emolex_tasks.text.cleaning import CHAIN_MARK, END_OF_TEXT, Cleaner
 from emolex_tasks.text.packs import load_pack
 from emolex_tasks.text.spaced import Spacing
@@ -18,8 +22,9 @@ from emolex_tasks.text.tokens import CHAIN, Kind, Tokens, Vocabulary, encode, nu
 
 VERSION = 3  # raise it when the same text would give other tokens, so that stored ones are made again
 BATCH = 250  # texts cut at once: the strings of a larger batch fall out of the processor's cache
-SPACED_BATCH = 20_000  # here a larger one is faster, since what repeats in it is cut once
 LONGEST_WORD = 40
+
+Texts: TypeAlias = Sequence[str] | pa.Array  # with no nulls
 
 _HOLE = "\x01"
 _LETTER = re.compile(r"[^\W\d_]")
@@ -37,18 +42,27 @@ class Tokenizer:
         self._spacing = Spacing(self.pack, self.dictionary) if self.pack.spaced else None
         self._read = lru_cache(maxsize=500_000)(self._read_token)
 
-    def __call__(self, texts: Sequence[str]) -> Tokens:
+    def __call__(self, texts: Texts) -> Tokens:
         """One row of tokens per text."""
-        size = SPACED_BATCH if self._spacing else BATCH
-        cleaned = [self.clean(texts[start : start + size]) for start in range(0, len(texts), size)]
-        ids, numbers = np.zeros(0, np.int32), numbering()
-        if cleaned and self._spacing:
-            ids = np.concatenate([self._spacing.cut(text, numbers) for text in cleaned])
-        elif cleaned:
-            ids, raw = distinct_spans(
-                "".join(cleaned), np.concatenate(list(map(self._chinese_lengths, cleaned)))
-            )
-            numbers = numbering(raw)
+        if self._spacing and not self._spacing.has_spaced_phrases and len(texts) >= TEXTS_WORTH_CHUNKS:
+            return self._by_chunks(texts if isinstance(texts, pa.Array) else arrow.strings(texts, large=True))
+        return self._cut(texts.to_pylist() if isinstance(texts, pa.Array) else texts)
+
+    def _by_chunks(self, texts: pa.Array) -> Tokens:
+        chunks = chunks_of(texts)
+        rows = np.flatnonzero(chunks.rows_with(self.clean.may_reach(chunks.vocabulary)))
+        chunks = with_whole_rows(chunks, rows, texts.take(arrow.numbers(rows)).to_pylist())
+        return expanded(chunks, self._cut(chunks.vocabulary))
+
+    def _cut(self, texts: Sequence[str]) -> Tokens:
+        if not texts:
+            return Tokens.listing([], np.zeros(0, np.int8))
+        if self._spacing:
+            tokens = self._spacing.cut(self.clean(texts), numbers := numbering())
+            return self._normalised(numbers, tokens.ids, tokens.offsets)
+        cleaned = [self.clean(texts[start : start + BATCH]) for start in range(0, len(texts), BATCH)]
+        ids, raw = distinct_spans("".join(cleaned), np.concatenate(list(map(self._chinese_lengths, cleaned))))
+        numbers = numbering(raw)
         return self._normalised(numbers, ids, np.append(0, np.flatnonzero(ids == numbers[END_OF_TEXT]) + 1))
 
     def terms(self, words: Sequence[str]) -> list[str]:
@@ -81,7 +95,9 @@ class Tokenizer:
         """Raw tokens give way to their spellings, and stay in the vocabulary unused."""
         raw = list(numbers)
         is_plain = np.fromiter(map(str.isalpha, raw), bool, len(raw))
-        is_plain &= np.fromiter(map(len, raw), np.int32, len(raw)) <= (0 if self._spacing else 3)
+        is_plain &= np.fromiter(map(len, raw), np.int32, len(raw)) <= (LONGEST_WORD if self._spacing else 3)
+        if self._spacing:
+            is_plain &= ~self._spacing.may_respell(raw)
         others = np.flatnonzero(~is_plain)
         read = list(map(self._read, map(raw.__getitem__, others.tolist())))
         spellings, other_kinds = (

@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from emolex_tasks import resources
 from emolex_tasks.emotions import load_scheme
 from emolex_tasks.text import clauses
+from emolex_tasks.text.chunks import TEXTS_WORTH_CHUNKS
 from emolex_tasks.text.packs import load_pack, search_terms
-from emolex_tasks.text.spaced import FACES
+from emolex_tasks.text.spaced import FACES, Spacing
 from emolex_tasks.text.tokenizer import Tokenizer
 from emolex_tasks.text.tokens import Kind
 
@@ -71,6 +72,40 @@ def test_a_dictionary_phrase_stays_whole():
 def test_a_text_is_cut_the_same_alone_as_among_others(lang, texts):
     tokenizer = Tokenizer(lang)
     assert tokenizer(texts).to_lists() == [tokenizer([text]).to_lists()[0] for text in texts]
+
+
+MARKUP = [
+    *("RT", "ｒｔ", "@bob", ":", "//", "//@bob", "http://t.co/x", "<a", "&lt;b", "href=x>", "<br", "/>", "[url]"),
+    *("<img", "alt=[sad]>", "(so", "good)", "can't", "n'est", "\n", "\xa0", "\u200b", "over", "moon", "é", ""),
+]  # fmt: skip
+FILLER = [f"RT @bob: post {number}" for number in range(TEXTS_WORTH_CHUNKS)]
+
+
+def posts_in(lang):
+    """Texts of markup and of whatever the pack's own patterns match, with and without spaces between."""
+    pack = load_pack(lang)
+    patterns = [*pack.noise, *(pattern for pattern, _ in pack.rewrites)]
+    matches = [
+        st.from_regex(pattern, fullmatch=True, alphabet=st.characters(codec="utf-8")) for pattern in patterns
+    ]
+    parts = st.tuples(st.sampled_from(MARKUP) | st.one_of(matches), st.sampled_from([" ", " ", ""]))
+    return st.lists(st.lists(parts.map("".join), max_size=6).map("".join), min_size=1, max_size=8)
+
+
+@pytest.mark.parametrize("lang", SPACED)
+@pytest.mark.parametrize("dictionary", [[], ["c++", "over moon"]])
+@given(data=st.data())
+def test_cutting_chunk_by_chunk_changes_nothing(lang, dictionary, data):
+    tokenizer = Tokenizer(lang, dictionary)
+    texts = [*data.draw(posts_in(lang)), "RT @bob : hi", "a // @bob : b", "&lt;b x=y> (so good) over moon"]
+    assert tokenizer(texts + FILLER).to_lists()[: len(texts)] == tokenizer(texts).to_lists()
+
+
+@given(st.sampled_from(SPACED), st.lists(st.text("xdaolie", min_size=1, max_size=8) | st.just("increible")))
+def test_the_quick_test_passes_over_no_word_that_is_respelt(lang, words):
+    spacing = Spacing(load_pack(lang), ())
+    for word, may_respell in zip(words, spacing.may_respell(words), strict=True):
+        assert may_respell or spacing.read(word) == (word, Kind.WORD)
 
 
 @pytest.mark.parametrize("lang", SPACED)

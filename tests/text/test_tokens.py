@@ -95,6 +95,13 @@ def test_blocks_change_no_result(lists):
         assert results() == whole
 
 
+@given(st.lists(st.text(max_size=2), unique=True), st.lists(st.text(max_size=2)))
+def test_an_index_finds_what_a_list_does(strings, others):
+    asked = others + strings[::-1]
+    expected = [strings.index(string) if string in strings else -1 for string in asked]
+    assert hashing.Index(strings)(asked).tolist() == expected
+
+
 def test_parts_are_the_character_ngrams_of_words():
     parts, owners = terms.parts_of(["开心", "abc", "¬好", "[泪]"], pack)
     assert sorted(zip(owners.tolist(), parts, strict=True)) == [

@@ -1,0 +1,34 @@
+"""What stands between two spaces has mostly stood there before, so each such chunk is worked on once."""
+
+import numpy as np
+import pyarrow as pa
+
+from emolex_tasks.text.tokens import Tokens
+
+TEXTS_WORTH_CHUNKS = 100  # among fewer, too little repeats
+
+
+def chunks_of(texts: pa.Array) -> Tokens:
+    """Rows of chunks over the distinct ones. Every text has at least one, though it may be empty."""
+    import pyarrow.compute as pc  # slow to import, and scoring Chinese in Python never needs it
+
+    lists = pc.split_pattern(texts, " ")
+    encoded = lists.values.dictionary_encode()
+    ids, offsets = np.from_dlpack(encoded.indices), np.from_dlpack(lists.offsets)
+    return Tokens(encoded.dictionary.to_pylist(), np.zeros(0, np.int8), ids, offsets)
+
+
+def with_whole_rows(chunks: Tokens, rows: np.ndarray, texts: list[str]) -> Tokens:
+    """Each of these rows becomes a single chunk: its text."""
+    is_kept = np.ones(len(chunks), bool)
+    is_kept[rows] = False
+    is_kept, ids, firsts = np.repeat(is_kept, chunks.lengths), chunks.ids.copy(), chunks.offsets[rows]
+    is_kept[firsts], ids[firsts] = True, len(chunks.vocabulary) + np.arange(len(rows))
+    whole = Tokens(chunks.vocabulary + texts, chunks.kinds, ids, chunks.offsets)
+    return whole.without(np.flatnonzero(~is_kept))
+
+
+def expanded(chunks: Tokens, of_each: Tokens) -> Tokens:
+    """The rows' tokens, given a row of tokens for each distinct chunk."""
+    met = of_each.take(chunks.ids)
+    return Tokens(met.vocabulary, met.kinds, met.ids, met.offsets[chunks.offsets])
