@@ -1,6 +1,5 @@
 """The settings in `emolex.toml`, validated. Light enough for a DAG file to import."""
 
-import os
 import tomllib
 from datetime import date
 from pathlib import Path
@@ -12,6 +11,7 @@ from pydantic import BaseModel, ByteSize, ConfigDict, Field, ValidationError, fi
 
 from emolex_tasks import resources
 from emolex_tasks.errors import UserError
+from emolex_tasks.parallel import available_workers
 
 Method = Literal[
     "refined", "mlrw", "mlrw-emoticons", "mlrw-seeds", "pmi-emoticons", "pmi-seeds", "depechemood", "soa"
@@ -144,7 +144,7 @@ class Settings(Section):
     timezone: str = Field("Asia/Shanghai", description="The time zone in which days begin and end.")
     languages: list[str] = Field([], description="Languages to build; by default all that have posts.")
     memory: ByteSize = Field(ByteSize(3 * 10**9), ge=5 * 10**8, description="Roughly what a stage may use.")
-    workers: int = Field(default_factory=lambda: min(os.cpu_count() or 1, 8), ge=1, le=256)
+    workers: int = Field(default_factory=available_workers, ge=1, le=256)
     shards: int | None = Field(
         None, ge=1, le=64, description="Tasks per heavy stage; by default by corpus size."
     )

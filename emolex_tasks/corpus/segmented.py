@@ -1,16 +1,18 @@
 """A slice after segmenting: one row per piece of a post, kept so that no post is segmented twice."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import feather
 
+from emolex_tasks import threads
 from emolex_tasks.text.tokenizer import Tokenizer
-from emolex_tasks.text.tokens import Kind, Tokens, Vocabulary
+from emolex_tasks.text.tokens import Kind, Tokens
 
 
 @dataclass(frozen=True)
@@ -46,23 +48,31 @@ class Pieces:
         return cls(tokens, pieces.drop_columns("tokens"))
 
 
-def read_together(folders: Sequence[Path], more_words: list[str]) -> Iterator[Tokens]:
-    """Each slice's tokens in turn, over one vocabulary that also has `more_words`."""
-    own = [_read(folder / "pieces-vocabulary.arrow") for folder in folders]
-    chunks = [table["token"].combine_chunks() for table in own] + [pa.array(more_words, pa.string())]
-    encoded = pa.chunked_array(chunks).dictionary_encode()
-    vocabulary = Vocabulary(encoded.chunk(0).dictionary.to_pylist())
-    numbers = np.concatenate([chunk.indices.to_numpy() for chunk in encoded.chunks])
-    mappings = np.split(numbers, np.cumsum([len(table) for table in own]))
-    # A spelling that one slice met only as a raw token is of no kind there, so the lowest kind counts.
-    kinds = np.full(len(vocabulary), Kind.OTHER, np.int8)
-    for table, mapping in zip(own, mappings, strict=False):
-        kinds[mapping] = np.minimum(kinds[mapping], table["kind"].to_numpy())
-    kinds[mappings[-1]] = Kind.WORD
-    del own, chunks, encoded
-    for folder, mapping in zip(folders, mappings, strict=False):
-        ids, offsets = _ids_and_offsets(_read(folder / "pieces.arrow"))
-        yield Tokens(vocabulary, kinds, mapping.take(ids), offsets)
+class SharedVocabulary:
+    """Reads several slices' tokens over one sorted vocabulary, which also has `more_words`."""
+
+    def __init__(self, folders: Sequence[Path], more_words: list[str]) -> None:
+        self._folders = folders
+        own = threads.each(_read, [folder / "pieces-vocabulary.arrow" for folder in folders])
+        chunks = [chunk for table in own for chunk in table["token"].chunks]
+        encoded = pa.chunked_array([*chunks, pa.array(more_words, pa.string())]).dictionary_encode()
+        # Sorted here, where it is quick, `Tokens.compact` later finds little to do.
+        distinct = encoded.chunk(0).dictionary
+        order = pc.sort_indices(distinct).to_numpy()
+        ranks = np.empty(len(order), np.int32)
+        ranks[order] = np.arange(len(order))
+        numbers = ranks[np.concatenate([chunk.indices.to_numpy() for chunk in encoded.chunks])]
+        *self._mappings, added = np.split(numbers, np.cumsum([len(table) for table in own]))
+        # A spelling that one slice met only as a raw token is of no kind there, so the lowest kind counts.
+        kinds = np.full(len(distinct), Kind.OTHER, np.int8)
+        for table, mapping in zip(own, self._mappings, strict=True):
+            kinds[mapping] = np.minimum(kinds[mapping], table["kind"].to_numpy())
+        kinds[added] = Kind.WORD
+        self.entries = Tokens.listing(distinct.take(order).to_pylist(), kinds)
+
+    def tokens(self, number: int) -> Tokens:
+        ids, offsets = _ids_and_offsets(_read(self._folders[number] / "pieces.arrow"))
+        return Tokens(self.entries.vocabulary, self.entries.kinds, self._mappings[number].take(ids), offsets)
 
 
 def as_lists(tokens: Tokens) -> pa.Array:

@@ -11,6 +11,7 @@ COPIED_SHARE = 0.4  # of a post's runs of words that recur elsewhere, for it to 
 FREE_COPIES = 3
 UNDATED = -(10**9)
 DAILY_ALLOWANCE, DAILY_EXCESS = 3, 5
+_BLOCK = 2**17
 
 
 def copies(shingles: np.ndarray, per_post: np.ndarray) -> np.ndarray:
@@ -23,7 +24,10 @@ def copies(shingles: np.ndarray, per_post: np.ndarray) -> np.ndarray:
     shingles <<= post_bits
     shingles |= np.repeat(np.arange(posts, dtype=np.uint32), per_post)
     shingles.sort()
-    has_copies = (shingles[FREE_COPIES:] ^ shingles[:-FREE_COPIES]) < (1 << post_bits)
+    later, earlier = shingles[FREE_COPIES:], shingles[:-FREE_COPIES]
+    has_copies = np.empty(len(later), bool)
+    for block in (slice(start, start + _BLOCK) for start in range(0, len(later), _BLOCK)):
+        has_copies[block] = (later[block] ^ earlier[block]) < (1 << post_bits)
     is_copied = np.zeros(len(shingles), bool)
     for shift in range(FREE_COPIES + 1):
         is_copied[shift : shift + len(has_copies)] |= has_copies
@@ -40,12 +44,15 @@ def survives(variants: np.ndarray, draws: np.ndarray) -> np.ndarray:
     return draws * variants < FREE_COPIES
 
 
-def steadiness(matrix: sparse.csr_array, days: np.ndarray) -> np.ndarray:
-    """The share of each term's posts that is left once no day may hold far more than its share of them."""
+def steadiness(matrix: sparse.csr_array, totals: np.ndarray, days: np.ndarray) -> np.ndarray:
+    """The share of each term's `totals` posts that is left once no day may hold far more than its share."""
     distinct, which, day_posts = np.unique(days, return_inverse=True, return_counts=True)
-    by_day = sparse.csr_array((np.ones(len(days), np.float32), (which, np.arange(len(days)))))
-    counts = (by_day @ matrix).tocoo()
-    totals = np.bincount(counts.col, counts.data, matrix.shape[1])
-    allowed = DAILY_ALLOWANCE + DAILY_EXCESS * totals[counts.col] * day_posts[counts.row] / len(days)
-    excess = np.maximum(counts.data - allowed, 0) * (distinct[counts.row] != UNDATED)
-    return 1 - np.bincount(counts.col, excess, matrix.shape[1]) * safe_reciprocal(totals)
+    # With wider indices than the large matrix has, scipy would copy it.
+    cells = which.astype(np.int32), np.arange(len(days), dtype=np.int32)
+    by_day = sparse.csr_array((np.ones(len(days), np.float32), cells))
+    counts = by_day @ matrix
+    busy = np.flatnonzero(counts.data > DAILY_ALLOWANCE)
+    day, term = np.searchsorted(counts.indptr, busy, side="right") - 1, counts.indices[busy]
+    allowed = DAILY_ALLOWANCE + DAILY_EXCESS * totals[term].astype(float) * day_posts[day] / len(days)
+    excess = np.maximum(counts.data[busy] - allowed, 0) * (distinct[day] != UNDATED)
+    return 1 - np.bincount(term, excess, matrix.shape[1]) * safe_reciprocal(totals)

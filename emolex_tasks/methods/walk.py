@@ -1,10 +1,12 @@
 """The multi-label random walk of Song et al. (2015), on sparse matrices."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy import sparse
 
+from emolex_tasks import threads
 from emolex_tasks.methods.arrays import normalise_rows, safe_reciprocal
 
 DAMPING = 0.85  # the paper's `a`; the min-max scaling of each round cancels it
@@ -59,7 +61,8 @@ def walk(
     reached = anchored.any(axis=0)
     changes: list[float] = []
     while len(changes) < max_rounds and (not changes or changes[-1] >= eps):
-        mixed = b1 * per_word * (upper @ current + lower @ current) + anchored
+        above, below = threads.together(partial(upper.dot, current), partial(lower.dot, current))
+        mixed = b1 * per_word * (above + below) + anchored
         following = normalise_rows(_scale_columns(1 - DAMPING + DAMPING * mixed) * reached)
         changes.append(float(np.linalg.norm(following - current)))
         current = following

@@ -11,7 +11,7 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection
 from scipy import sparse
 
-from emolex_tasks import storage
+from emolex_tasks import storage, threads
 from emolex_tasks.corpus import counts
 from emolex_tasks.corpus.database import connect
 from emolex_tasks.corpus.segmented import Pieces
@@ -60,8 +60,7 @@ class Aggregate:
 
 
 def aggregate(build: Build) -> Summary:
-    make = count_hashtags if build.is_soa else _aggregate
-    return run_step(build.folder("aggregate"), lambda folder: make(build, folder))
+    return build.run("aggregate", count_hashtags if build.is_soa else _aggregate)
 
 
 def _aggregate(build: Build, folder: Path) -> Summary:
@@ -72,17 +71,19 @@ def _aggregate(build: Build, folder: Path) -> Summary:
         if not len(raw):
             housekeeping.finish(build)
             raise TooFewPosts(_why_nothing(build, selection.dropped))
-        own = raw.take(np.arange(min(len(raw), OWN_EXAM_POSTS))).compact()
+        own = raw.run(0, OWN_EXAM_POSTS).compact()
         for name, sample in {"own": own, "measured": selection.held_out or own}.items():
             Pieces(sample, pa.table({"row": np.arange(len(sample))})).save(folder, name)
 
         merges = _merges(build, raw, known)
         tokens = Merger(merges)(raw).compact()
-        tags = _tags(build, db, tokens, merges)
+        tags, _ = threads.together(
+            lambda: _tags(build, db, tokens, merges),
+            lambda: Pieces(tokens, facts.select(["day"])).save(folder, "used") if build.is_refined else None,
+        )
         signals = build.emoticon_counts | build.cues
         reach = as_matrix(signals, [name for name in signals if name in tokens.numbers], len(build.scheme))
         if build.is_refined:
-            Pieces(tokens, facts.select(["day"])).save(folder, "used")
             # The walk is the paper's, so it sees only the posts that the paper would keep.
             is_plain = ~(facts["has_negation"].to_numpy() | facts["has_adversative"].to_numpy())
             has_signal = tokens.rows_with(tokens.among({*build.seeds, *build.kept_emoticons}))
@@ -107,14 +108,14 @@ def _aggregate(build: Build, folder: Path) -> Summary:
 def _merges(build: Build, tokens: Tokens, known: list[Merge]) -> list[Merge]:
     merges = {*known, *(build.starter.scorer.merges if build.starter else ())}
     if build.uses("slang") and not build.pack.spaced:
-        sample = Merger(sorted(merges))(tokens.take(np.arange(min(len(tokens), SLANG_POSTS))))
+        sample = Merger(sorted(merges))(tokens.run(0, SLANG_POSTS))
         merges.update(slang.discover(sample, build.pack, frozenset(build.cues) | build.tokenizer.dictionary))
     return sorted(merges)
 
 
 def _tags(build: Build, db: DuckDBPyConnection, tokens: Tokens, merges: list[Merge]) -> dict[str, str]:
     """Parts of speech, for the words that can become entries. A tag belongs to the word, so each is tagged once."""
-    is_common = np.bincount(tokens.ids, minlength=len(tokens.vocabulary)) >= build.settings.min_count
+    is_common = counts.tally(tokens.ids, len(tokens.vocabulary)) >= build.settings.min_count
     words = {*compress(tokens.vocabulary, is_common & (tokens.kinds == Kind.WORD)), *build.cues}
     if build.pack.spaced:
         return name_tags(build, db, sorted(words))

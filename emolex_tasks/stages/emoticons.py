@@ -12,7 +12,7 @@ from emolex_tasks.methods import emoticon_inference
 from emolex_tasks.methods.arrays import normalise_rows
 from emolex_tasks.stages.aggregate import Aggregate
 from emolex_tasks.stages.inputs import Build, Vectors, as_matrix
-from emolex_tasks.stages.steps import Summary, run_step
+from emolex_tasks.stages.steps import Summary
 from emolex_tasks.text import clauses
 from emolex_tasks.text.tokens import Kind, Tokens
 
@@ -20,7 +20,7 @@ EMOTICONS_FILE = "emoticons.parquet"
 
 
 def infer_emoticons(build: Build) -> Summary:
-    return run_step(build.folder("infer_emoticons"), lambda folder: _infer(build, folder))
+    return build.run("infer_emoticons", _infer)
 
 
 def emoticon_vectors(build: Build) -> Vectors:
@@ -76,7 +76,9 @@ def _with_corpus(
     estimate = np.zeros_like(counts)
     if build.uses("new-emoticons"):
         labelled = emoticon_inference.shrunk(counts, estimate, shares)
-        cues = vertex_counts(tokens.where(~clauses.negated(tokens, build.pack)), list(build.cues)).sign()
+        is_cue = tokens.among(set(build.cues))
+        plain = tokens.per_block(lambda x: x.where(is_cue.take(x.ids) & ~clauses.negated(x, build.pack)))
+        cues = vertex_counts(Tokens.concatenate(plain), list(build.cues)).sign()
         evidence = holds @ labelled + cues @ np.array(list(build.cues.values())).reshape(
             -1, len(build.scheme)
         )

@@ -1,5 +1,7 @@
 """The stage that measures a build: on the test file, else on held-out labels, else on held-out posts."""
 
+from pathlib import Path
+
 import numpy as np
 
 from emolex_tasks.corpus.counts import vertex_counts
@@ -13,7 +15,7 @@ from emolex_tasks.methods.emoticon_inference import bayes
 from emolex_tasks.stages.aggregate import Aggregate, aggregate
 from emolex_tasks.stages.inputs import Build, as_matrix
 from emolex_tasks.stages.refine import refine
-from emolex_tasks.stages.steps import Summary, run_step
+from emolex_tasks.stages.steps import Summary
 from emolex_tasks.stages.walk import baseline_names, walk
 from emolex_tasks.text.merges import Merger
 from emolex_tasks.text.tokens import Kind
@@ -24,7 +26,7 @@ OWN_POSTS = "its own posts (too few to hold any out)"
 
 
 def evaluate(build: Build) -> Summary:
-    return run_step(build.folder("evaluate"), lambda _: _evaluate(build))
+    return build.run("evaluate", _evaluate)
 
 
 def exam_of(build: Build, scorer: Scorer) -> measure.Exam | None:
@@ -62,7 +64,7 @@ def measured_on(build: Build) -> str:
     return HELD_OUT_POSTS if aggregate(build)["is_held_out"] else OWN_POSTS
 
 
-def _evaluate(build: Build) -> Summary:
+def _evaluate(build: Build, _: Path) -> Summary:
     refine(build)
     draft = Draft.load(build.folder("refine"))
     exam = exam_of(build, draft.scorer)

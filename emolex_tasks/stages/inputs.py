@@ -1,12 +1,16 @@
 """All that a planned build reads beside the corpus: the user's files and the shipped data, each read once."""
 
 import csv
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
+from typing import Self
 
 import numpy as np
+import pyarrow as pa
 
+from emolex_tasks import threads
 from emolex_tasks.corpus.marks import Quarantine, wording_keys
 from emolex_tasks.emotions import Scheme, find_scheme
 from emolex_tasks.errors import UserError
@@ -18,6 +22,7 @@ from emolex_tasks.lexicon.overrides import Overrides, read_overrides
 from emolex_tasks.settings import LexiconSettings
 from emolex_tasks.stages.plan import Plan, digest
 from emolex_tasks.stages.segment import Segmentation
+from emolex_tasks.stages.steps import Summary, run_step
 from emolex_tasks.text.packs import Pack, load_pack
 from emolex_tasks.text.terms import presence
 from emolex_tasks.text.tokenizer import Tokenizer
@@ -64,6 +69,12 @@ class Build:
 
     def folder(self, stage: str) -> Path:
         return self.workspace.work / stage / f"{self.plan.lang}-{self.plan.fingerprints[stage]}"
+
+    def run(self, stage: str, make: Callable[[Self, Path], Summary]) -> Summary:
+        with threads.allowing(self.workspace.settings.workers):
+            summary = run_step(self.folder(stage), partial(make, self))
+        pa.default_memory_pool().release_unused()  # or the next stage's arrays would come on top of it
+        return summary
 
     def check(self) -> None:
         """Read every input now, so that a bad one fails before any work is done."""

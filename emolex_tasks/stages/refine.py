@@ -1,6 +1,7 @@
 """The stage that turns the walk into the default lexicon. For the papers' methods it only applies overrides."""
 
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,7 @@ from emolex_tasks.stages.aggregate import Aggregate
 from emolex_tasks.stages.emoticons import emoticon_vectors
 from emolex_tasks.stages.inputs import Build
 from emolex_tasks.stages.refined_entries import entries_by_pos, refined_entries
-from emolex_tasks.stages.steps import Summary, run_step
+from emolex_tasks.stages.steps import Summary
 from emolex_tasks.stages.term_table import gather_terms
 from emolex_tasks.stages.views import Views
 from emolex_tasks.stages.walk import walk
@@ -28,7 +29,7 @@ WEAKEST_PAIR = 0.25
 
 
 def refine(build: Build) -> Summary:
-    return run_step(build.folder("refine"), lambda folder: _refine(build, folder))
+    return build.run("refine", _refine)
 
 
 def _refine(build: Build, folder: Path) -> Summary:
@@ -36,6 +37,7 @@ def _refine(build: Build, folder: Path) -> Summary:
     draft, lines = Draft.load(build.folder("walk")), []
     if build.is_refined:
         # A sum split over threads would make the last digits depend on the number of cores.
+        import_module("scipy.optimize")  # which brings a BLAS of its own, and only a loaded one is limited
         with threadpool_limits(1):
             draft = _refined(build, draft, folder)
         lines = [f"In: the walk, the corpus, {len(build.lessons.allowed):,} labelled sentences."]
@@ -56,8 +58,7 @@ def _refined(build: Build, walked: Draft, folder: Path) -> Draft:
     listed = sorted({*build.cues, *emoticons, *(build.prior.words if build.prior else ())})
     terms = gather_terms(build, pieces.tokens, Merger(counts.merges)(build.lessons.tokens), listed)
     starter = Starter(build.starter, build.scheme, terms.names) if build.starter else None
-    guessed = starter.guess(terms.posts) if starter else None
-    views = Views(build, terms, pieces.facts["day"].to_numpy(), walked, emoticons, guessed)
+    views = Views(build, terms, pieces.facts["day"].to_numpy(), walked, emoticons, starter)
 
     mix = Mix.default(build.pack.folder, build.scheme.names)
     table, bias = views.mixed @ mix.stacked, mix.bias

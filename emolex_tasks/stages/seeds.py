@@ -31,7 +31,8 @@ def propose_seeds(
             f"the corpus has no {lang} posts to count words in; add some with `emolex ingest FILE`"
         )
     words, strengths = build.reference.words, build.reference.strengths
-    slices = build.segmentation.tokens(build.plan.slices, [])
+    build.segmentation.prepare(build.plan.slices)
+    slices = map(build.segmentation.vocabulary(build.plan.slices, []).tokens, range(len(build.plan.slices)))
     counts = np.sum([posts_holding(vertex_counts(tokens, words)) for tokens in slices], axis=0)
     intensity, major = strengths.max(axis=1), strengths.argmax(axis=1)
     # A word with several senses adds up past the scale's top, so a quantile stands for the top.

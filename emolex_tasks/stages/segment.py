@@ -1,7 +1,7 @@
 """The stages that work slice by slice: `segment` and `filter`."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import takewhile
@@ -13,13 +13,12 @@ from pyarrow import feather
 from emolex_tasks import parallel, storage
 from emolex_tasks.corpus import marks
 from emolex_tasks.corpus.manifest import Slice, read_manifest
-from emolex_tasks.corpus.segmented import Pieces, read_together
+from emolex_tasks.corpus.segmented import Pieces, SharedVocabulary
 from emolex_tasks.corpus.store import read_slice
 from emolex_tasks.settings import LexiconSettings
 from emolex_tasks.stages.steps import Summary, is_done, run_step, summary_of
 from emolex_tasks.text import tokenizer
 from emolex_tasks.text.packs import load_pack
-from emolex_tasks.text.tokens import Tokens
 from emolex_tasks.text.word_lists import read_words
 from emolex_tasks.workspace import Workspace
 
@@ -89,16 +88,18 @@ class Segmentation:
         self.segment(part)
         return Pieces.load(self.tokens_folder(part.name))
 
-    def tokens(self, parts: Sequence[Slice], more_words: list[str]) -> Iterator[Tokens]:
-        """Each slice's tokens in turn, over one vocabulary."""
-        _run(Segmentation.segment, _unsegmented([(self, part) for part in parts]))
-        return read_together([self.tokens_folder(part.name) for part in parts], more_words)
+    def vocabulary(self, parts: Sequence[Slice], more_words: list[str]) -> SharedVocabulary:
+        """Of slices that have been prepared."""
+        return SharedVocabulary([self.tokens_folder(part.name) for part in parts], more_words)
 
     def prepare(self, parts: Sequence[Slice]) -> None:
         """Segment and filter whichever of these slices still need it."""
         _run(
             Segmentation.filter, [(self, part) for part in parts if not is_done(self.marks_folder(part.name))]
         )
+        _run(
+            Segmentation.segment, _unsegmented([(self, part) for part in parts])
+        )  # if only its tokens were lost
 
 
 Job = tuple[Segmentation, Slice]

@@ -8,8 +8,9 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection
 from pyarrow import feather
 
+from emolex_tasks import threads
 from emolex_tasks.corpus.database import query
-from emolex_tasks.corpus.segmented import Pieces
+from emolex_tasks.corpus.segmented import Pieces, SharedVocabulary
 from emolex_tasks.methods import spam
 from emolex_tasks.stages.inputs import Build
 from emolex_tasks.text import hashing
@@ -31,11 +32,14 @@ class Selection:
 
 
 def select(build: Build, db: DuckDBPyConnection, merger: Merger) -> Selection:
-    distinct, dropped = _distinct(build, db)
+    build.segmentation.prepare(build.plan.slices)  # first, since it may fork
+    (distinct, dropped), shared = threads.together(
+        lambda: _distinct(build, db), lambda: build.segmentation.vocabulary(build.plan.slices, merger.words)
+    )
     if build.is_refined and len(distinct) > build.settings.max_posts:
         dropped["beyond_max_posts"] = len(distinct) - build.settings.max_posts
         distinct = distinct[: build.settings.max_posts]
-    tokens, numbers, has_signal = _with_signals(build, distinct["place"].to_numpy(), merger)
+    tokens, numbers, has_signal = _with_signals(build, shared, distinct["place"].to_numpy(), merger)
     dropped["no_signal"] = len(distinct) - len(tokens)
     facts = distinct.take(numbers)
     keys, is_left = facts["key"].to_numpy(), np.ones(len(tokens), bool)
@@ -65,7 +69,6 @@ def select(build: Build, db: DuckDBPyConnection, merger: Merger) -> Selection:
 
 
 def _distinct(build: Build, db: DuckDBPyConnection) -> tuple[pa.Table, Counter[str]]:
-    build.segmentation.prepare(build.plan.slices)
     tables = []
     for number, part in enumerate(build.plan.slices):
         marks = feather.read_table(
@@ -80,27 +83,31 @@ def _distinct(build: Build, db: DuckDBPyConnection) -> tuple[pa.Table, Counter[s
     )
 
 
-def _with_signals(build: Build, places: np.ndarray, merger: Merger) -> tuple[Tokens, np.ndarray, np.ndarray]:
+def _with_signals(
+    build: Build, shared: SharedVocabulary, places: np.ndarray, merger: Merger
+) -> tuple[Tokens, np.ndarray, np.ndarray]:
     """The pieces worth keeping, their numbers among `places`, and which of them have a signal.
 
-    A slice is read at a time, so that only the kept pieces are in memory together.
+    A thread reads a slice at a time, so that only the kept pieces are in memory together.
     """
-    signals = {*build.cues, *build.kept_emoticons}
+    entries = shared.entries
+    is_signal = entries.among({*build.cues, *build.kept_emoticons})
+    is_signal |= build.is_refined & (entries.kinds == Kind.EMOTICON)
+    unsignalled = UNSIGNALLED_POSTS if build.starter else 0
     by_place = np.argsort(places)
     starts = np.searchsorted(places[by_place], np.arange(len(build.plan.slices) + 1) << 32)
-    parts, numbers, signalled = [], [], []
-    for number, tokens in enumerate(build.segmentation.tokens(build.plan.slices, merger.words)):
-        mine = by_place[starts[number] : starts[number + 1]]
+
+    def kept_of(number: int) -> tuple[Tokens, np.ndarray, np.ndarray]:
+        tokens, mine = shared.tokens(number), by_place[starts[number] : starts[number + 1]]
         rows = places[mine] & 0xFFFFFFFF
-        is_signal = tokens.among(signals) | (build.is_refined & (tokens.kinds == Kind.EMOTICON))
         has_signal = merger(tokens).rows_with(is_signal)[rows]
-        kept = has_signal | (mine < UNSIGNALLED_POSTS if build.starter else False)
-        parts.append(tokens.take(rows[kept]))
-        numbers.append(mine[kept])
-        signalled.append(has_signal[kept])
+        kept = has_signal | (mine < unsignalled)
+        return tokens.take(rows[kept]), mine[kept], has_signal[kept]
+
+    parts, numbers, signalled = zip(*threads.each(kept_of, range(len(build.plan.slices))), strict=True)
     return Tokens.concatenate(parts), np.concatenate(numbers), np.concatenate(signalled)
 
 
 def _is_surplus_variant(tokens: Tokens, keys: np.ndarray) -> np.ndarray:
-    shingles = hashing.shingle_keys(tokens.only(tokens.kinds == Kind.WORD), spam.SHINGLE_WORDS)
+    shingles = hashing.shingle_keys(tokens, spam.SHINGLE_WORDS)
     return ~spam.survives(spam.copies(*shingles), hashing.scramble(keys) / 2.0**64)

@@ -6,10 +6,12 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from emolex_tasks import threads
 from emolex_tasks.corpus.counts import posts_holding
 from emolex_tasks.lexicon.draft import Draft
 from emolex_tasks.lexicon.entries import distributions_of
 from emolex_tasks.lexicon.mix import VIEWS
+from emolex_tasks.lexicon.prior import Starter
 from emolex_tasks.methods import refined, spam
 from emolex_tasks.resources import shipped_schemes
 from emolex_tasks.stages.inputs import Build, Vectors
@@ -26,7 +28,7 @@ class Views:
     days: np.ndarray  # of each post
     walk: Draft
     emoticons: Vectors
-    guessed: np.ndarray | None  # each post's emotions by the starter, for the posts with no signal
+    starter: Starter | None  # which labels the posts that have no signal
 
     @cached_property
     def holds(self) -> sparse.csr_array:
@@ -35,27 +37,22 @@ class Views:
 
     @cached_property
     def support(self) -> np.ndarray:
-        return posts_holding(self.holds)
+        return posts_holding(self.terms.posts)
 
     @cached_property
     def steadiness(self) -> np.ndarray:
         is_on = self.build.uses("spam-filter")
-        return spam.steadiness(self.holds, self.days) if is_on else np.ones(len(self.support))
+        return spam.steadiness(self.holds, self.support, self.days) if is_on else np.ones(len(self.support))
 
     @cached_property
     def mixed(self) -> np.ndarray:
         """(row, the columns of each of `VIEWS`)."""
-        # An emoticon is the label, and must not learn from itself.
-        trust = self.steadiness * ~self.terms.is_emoticon
-        odds = refined.log_odds(self.holds, self.labels, trust)
-        views = {
+        threads.together(lambda: self.labels, lambda: self.support)  # what follows needs both on each side
+        fitted, counted = threads.together(self._regression, self._counted)
+        views = counted | {
             "emoticon": self._emoticon,
             "cue": self._cue,
-            "walk": self._walk(),
-            "emoticon_odds": refined.log_odds(self.holds, self._emoticon_labels, trust),
-            "odds": odds,
-            "echo_odds": refined.log_odds(self.holds, refined.relabelled(self.terms.posts, odds), trust),
-            "regression": self._regression(trust),
+            "regression": fitted * self._trust[:, None],
             "prior": self._with_negations(self._prior),
         }
         return np.hstack([refined.with_strength(views[name]) for name in VIEWS])
@@ -103,11 +100,10 @@ class Views:
     @cached_property
     def labels(self) -> np.ndarray:
         labels = refined.soft_labels(self.holds @ (self._emoticon + self._cue))
-        return (
-            labels
-            if self.guessed is None
-            else np.where(labels.any(axis=1, keepdims=True), labels, self.guessed)
-        )
+        silent = np.flatnonzero(~labels.any(axis=1))
+        if self.starter and (guessed := self.starter.guess(self.terms.posts[silent])) is not None:
+            labels[silent] = guessed
+        return labels
 
     def _listed(self, vectors: Vectors) -> np.ndarray:
         matrix = np.zeros((len(self.terms.names), len(self.build.scheme)), np.float32)
@@ -121,6 +117,22 @@ class Views:
         opposite = self.build.scheme.opposites
         return self._listed(vectors | {NOT + word: vector @ opposite for word, vector in vectors.items()})
 
+    @cached_property
+    def _trust(self) -> np.ndarray:
+        """An emoticon is the label, and must not learn from itself."""
+        return self.steadiness * ~self.terms.is_emoticon
+
+    def _counted(self) -> dict[str, np.ndarray]:
+        odds = refined.log_odds(self.holds, self.labels, self._trust)
+        return {
+            "walk": self._walk(),
+            "emoticon_odds": refined.log_odds(self.holds, self._emoticon_labels, self._trust),
+            "odds": odds,
+            "echo_odds": refined.log_odds(
+                self.holds, refined.relabelled(self.terms.posts, odds), self._trust
+            ),
+        }
+
     def _walk(self) -> np.ndarray:
         entries = self.walk.entries[: None if self.build.uses("walk") else 0]
         logs = refined.trusted_logs(distributions_of(entries, self.build.scheme), entries["posts"].to_numpy())
@@ -128,9 +140,9 @@ class Views:
             self._listed(dict(zip(entries["term"].to_pylist(), logs, strict=True))) * self.steadiness[:, None]
         )
 
-    def _regression(self, trust: np.ndarray) -> np.ndarray:
+    def _regression(self) -> np.ndarray:
         if not self.build.uses("regression"):
             return np.zeros_like(self._cue)
         features = sparse.csr_array(self.terms.features * ~self.terms.is_emoticon[:, None])
         features = features[:, np.flatnonzero(features.T @ self.support)]
-        return features @ refined.distant_regression(self.terms.posts, features, self.labels) * trust[:, None]
+        return features @ refined.distant_regression(self.terms.posts, features, self.labels)

@@ -19,7 +19,7 @@ from emolex_tasks.stages.aggregate import Aggregate, aggregate, word_pairs
 from emolex_tasks.stages.emoticons import emoticon_vectors
 from emolex_tasks.stages.hashtags import weigh_hashtags
 from emolex_tasks.stages.inputs import Build, as_matrix
-from emolex_tasks.stages.steps import Summary, run_step
+from emolex_tasks.stages.steps import Summary
 from emolex_tasks.text.tokens import Kind
 
 BASELINES = ("pmi-seeds", "pmi-emoticons", "depechemood", "mlrw-seeds", "mlrw-emoticons", "mlrw")
@@ -133,7 +133,7 @@ class PaperMethods:
 
 
 def walk(build: Build) -> Summary:
-    return run_step(build.folder("walk"), lambda folder: _walk(build, folder))
+    return build.run("walk", _walk)
 
 
 def baseline_names(build: Build) -> list[str]:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from emolex_tasks.text.tokens import Tokens
+from emolex_tasks import threads
+from emolex_tasks.text.tokens import Kind, Tokens
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
@@ -44,25 +45,28 @@ def scramble(keys: np.ndarray) -> np.ndarray:
 
 def row_keys(tokens: Tokens) -> np.ndarray:
     """Equal for rows with the same tokens in the same order; zero for an empty row."""
-    entry_keys, keys = string_keys(tokens.vocabulary), []
-    for block in tokens.blocks():
+    entry_keys = string_keys(tokens.vocabulary)
+
+    def keys_of(block: Tokens) -> np.ndarray:
         positions = np.arange(len(block.ids)) - np.repeat(block.offsets[:-1], block.lengths)
-        keys.append(block.row_sums(scramble(entry_keys[block.ids] + positions.view(np.uint64) * _GOLDEN)))
-    return np.concatenate(keys)
+        return block.row_sums(scramble(entry_keys[block.ids] + positions.view(np.uint64) * _GOLDEN))
+
+    return np.concatenate(tokens.per_block(keys_of))
 
 
 def shingle_keys(tokens: Tokens, width: int) -> tuple[np.ndarray, np.ndarray]:
-    """The key of every run of `width` tokens that lies within a row, and how many each row has."""
-    per_row = np.maximum(tokens.lengths - width + 1, 0)
-    entry_keys, result, filled = string_keys(tokens.vocabulary), np.empty(per_row.sum(), np.uint64), 0
-    for block in tokens.blocks():
-        keys = entry_keys[block.ids]
+    """The key of every run of `width` words that lies within a row, and how many each row has."""
+    entry_keys, is_word = string_keys(tokens.vocabulary), tokens.kinds == Kind.WORD
+
+    def keys_of(block: Tokens) -> tuple[np.ndarray, np.ndarray]:
+        words = block.only(is_word)
+        keys, rows = entry_keys.take(words.ids), words.rows
         count = max(len(keys) - width + 1, 0)
         combined = keys[:count].copy()
         for shift in range(1, width):
             combined *= _GOLDEN
             combined += keys[shift : shift + count]
-        combined = combined[block.rows[:count] == block.rows[width - 1 : width - 1 + count]]
-        result[filled : filled + len(combined)] = combined
-        filled += len(combined)
-    return result, per_row
+        return combined[rows[:count] == rows[width - 1 : width - 1 + count]], words.lengths
+
+    keys, lengths = zip(*tokens.per_block(keys_of), strict=True)
+    return threads.joined(keys), np.maximum(np.concatenate(lengths) - width + 1, 0)

@@ -34,6 +34,11 @@ class Merger:
 
     def __call__(self, tokens: Tokens) -> Tokens:
         """Merge, leftmost pair first, until no listed pair is left."""
+        if tokens.has_blocks:
+            tokens = _with_words(tokens, self.words)  # so that the blocks go on sharing a vocabulary
+        return Tokens.concatenate(tokens.per_block(self._merged))
+
+    def _merged(self, tokens: Tokens) -> Tokens:
         changed = None
         while self._words:
             positions, codes = neighbours(

@@ -10,7 +10,7 @@ from scipy import sparse
 from emolex_tasks.text import clauses
 from emolex_tasks.text.packs import Pack
 from emolex_tasks.text.spans import code_points
-from emolex_tasks.text.tokens import BLOCK_ROWS, Tokens, look_up, numbering, offsets_of
+from emolex_tasks.text.tokens import Tokens, look_up, numbering, offsets_of
 
 NOT = "¬"
 ASIDE_WEIGHT = 0.5
@@ -27,8 +27,6 @@ def presence(tokens: Tokens) -> sparse.csr_array:
 
 def occurrences(tokens: Tokens, pack: Pack) -> sparse.csr_array:
     """(row, slot) weights, where entry `i` has slot `2i`, or `2i + 1` when negated. A repeat counts once."""
-    if len(tokens) > BLOCK_ROWS:
-        return sparse.vstack([occurrences(block, pack) for block in tokens.blocks()], format="csr")
     keys = tokens.rows.astype(np.int64) << 32
     keys |= tokens.ids << 2 | clauses.negated(tokens, pack).view(np.int8) << 1 | ~clauses.aside(tokens, pack)
     keys.sort()

@@ -2,13 +2,17 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
-from typing import Self, cast
+from typing import Self, TypeVar, cast
 
 import numpy as np
+
+from emolex_tasks import threads
+
+Result = TypeVar("Result")
 
 
 class Kind(IntEnum):
@@ -19,7 +23,7 @@ class Kind(IntEnum):
     OTHER = 4  # numbers and symbols
 
 
-BLOCK_ROWS = 50_000
+BLOCK_ROWS = 40_000
 CHAIN = "//@"  # the token at which someone else's words begin
 
 
@@ -116,14 +120,15 @@ class Tokens:
         return sums
 
     def positions_of(self, entries: np.ndarray) -> np.ndarray:
-        return np.flatnonzero(entries[self.ids])
+        return np.flatnonzero(entries.take(self.ids))
 
     def rows_at(self, positions: np.ndarray) -> np.ndarray:
         return np.searchsorted(self.offsets, positions, side="right") - 1
 
     def rows_with(self, entries: np.ndarray) -> np.ndarray:
         """Which rows hold a token whose vocabulary entry is marked in `entries`."""
-        return np.diff(np.searchsorted(self.positions_of(entries), self.offsets)) > 0
+        counts = self.per_block(lambda x: np.diff(np.searchsorted(x.positions_of(entries), x.offsets)))
+        return np.concatenate(counts) > 0
 
     def where(self, keep: np.ndarray) -> Self:
         """The same rows with only the tokens that `keep` marks."""
@@ -138,27 +143,36 @@ class Tokens:
         return type(self)(self.vocabulary, self.kinds, np.delete(self.ids, positions), offsets)
 
     def only(self, entries: np.ndarray) -> Self:
-        if len(self) > BLOCK_ROWS:
-            return self.concatenate([block.only(entries) for block in self.blocks()])
-        return self.where(entries.take(self.ids))
+        return self.concatenate(self.per_block(lambda block: block.where(entries.take(block.ids))))
 
-    def blocks(self) -> Iterator[Self]:
-        """Runs of rows, as views. Working a block at a time keeps temporary arrays small, and so quick."""
-        for start in range(0, len(self) or 1, BLOCK_ROWS):
-            offsets = self.offsets[start : start + BLOCK_ROWS + 1]
-            yield type(self)(
-                self.vocabulary, self.kinds, self.ids[offsets[0] : offsets[-1]], offsets - offsets[0]
-            )
+    def run(self, start: int, stop: int) -> Self:
+        """Neighbouring rows, as a view."""
+        offsets = self.offsets[start : stop + 1]
+        return type(self)(
+            self.vocabulary, self.kinds, self.ids[offsets[0] : offsets[-1]], offsets - offsets[0]
+        )
+
+    @property
+    def has_blocks(self) -> bool:
+        return len(self) > BLOCK_ROWS
+
+    def per_block(self, function: Callable[[Self], Result]) -> list[Result]:
+        """A result for each run of rows. Blocks keep temporary arrays small, and give threads their work."""
+        if not self.has_blocks:
+            return [function(self)]
+        starts = range(0, len(self), BLOCK_ROWS)
+        return threads.each(lambda start: function(self.run(start, start + BLOCK_ROWS)), starts)
 
     def take(self, rows: np.ndarray) -> Self:
         """The rows with these numbers, in this order."""
         if len(rows) > BLOCK_ROWS:
             return self.concatenate(
-                [self.take(some) for some in np.array_split(rows, 1 + len(rows) // BLOCK_ROWS)]
+                threads.each(self.take, np.array_split(rows, 1 + len(rows) // BLOCK_ROWS))
             )
-        lengths = self.lengths[rows]
+        starts = self.offsets[:-1][rows]
+        lengths = self.offsets[1:][rows] - starts
         offsets = offsets_of(lengths)
-        positions = np.repeat(self.offsets[:-1][rows] - offsets[:-1], lengths)
+        positions = np.repeat(starts - offsets[:-1], lengths)
         positions += np.arange(len(positions))
         return type(self)(self.vocabulary, self.kinds, self.ids.take(positions), offsets)
 
@@ -182,15 +196,19 @@ class Tokens:
         used = sorted(np.flatnonzero(is_used).tolist(), key=self.vocabulary.__getitem__)
         renumbered = np.zeros(len(self.vocabulary), np.int32)
         renumbered[used] = np.arange(len(used))
-        vocabulary = [self.vocabulary[i] for i in used]
-        return type(self)(vocabulary, self.kinds[used], renumbered[self.ids], self.offsets)
+        ids = threads.joined(self.per_block(lambda block: renumbered.take(block.ids)))
+        return type(self)(
+            Vocabulary(map(self.vocabulary.__getitem__, used)), self.kinds[used], ids, self.offsets
+        )
 
     @classmethod
     def concatenate(cls, parts: Sequence[Self]) -> Self:
+        if len(parts) == 1:
+            return parts[0]
         if parts and all(part.vocabulary is parts[0].vocabulary for part in parts):
             offsets = offsets_of(np.concatenate([part.lengths for part in parts]))
             return cls(
-                parts[0].vocabulary, parts[0].kinds, np.concatenate([part.ids for part in parts]), offsets
+                parts[0].vocabulary, parts[0].kinds, threads.joined([part.ids for part in parts]), offsets
             )
         numbers = numbering()
         mappings = [encode(part.vocabulary, numbers) for part in parts]

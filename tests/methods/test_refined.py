@@ -64,9 +64,11 @@ def test_labels_with_no_neutral_leave_that_column_alone():
 def test_a_burst_loses_its_weight_but_a_one_day_corpus_does_not():
     days = np.repeat(np.arange(100), 100)
     holds = sparse.csr_array(np.column_stack((np.arange(10_000) % 100 == 0, days == 7)).astype(float))
-    assert spam.steadiness(holds, days) == pytest.approx([1, 0.08])
-    assert spam.steadiness(holds, np.zeros_like(days)) == pytest.approx([1, 1])
-    assert spam.steadiness(holds, np.where(days == 7, spam.UNDATED, days)) == pytest.approx([1, 1])
+    assert spam.steadiness(holds, holds.sum(axis=0), days) == pytest.approx([1, 0.08])
+    assert spam.steadiness(holds, holds.sum(axis=0), np.zeros_like(days)) == pytest.approx([1, 1])
+    assert spam.steadiness(
+        holds, holds.sum(axis=0), np.where(days == 7, spam.UNDATED, days)
+    ) == pytest.approx([1, 1])
 
 
 def test_rounded_shares_still_sum_to_one():

@@ -88,6 +88,23 @@ def test_the_order_of_files_and_the_number_of_workers_change_nothing(tmp_path, m
     assert results[0] == results[1]
 
 
+@pytest.mark.parametrize("method", ["mlrw", "refined"])
+def test_a_night_in_small_blocks_and_threads_equals_one_plain_build(tmp_path, monkeypatch, method):
+    whole, nightly = (Workspace.at(tmp_path / name).create() for name in ("whole", "nightly"))
+    whole.settings_file.write_text("workers = 1")
+    nightly.settings_file.write_text("workers = 3")
+    for workspace in (whole, nightly):
+        add_generated(workspace, 500, 1)
+    add_generated(whole, 100, 2, day="2024-03-02")
+    expected = built(whole, method=method).folder
+    monkeypatch.setattr("emolex_tasks.text.tokens.BLOCK_ROWS", 37)
+    built(nightly, method=method)
+    add_generated(nightly, 100, 2, day="2024-03-02")
+    folder = built(nightly, method=method).folder
+    for name in ("lexicon.csv", "weights.parquet", "emoticons.parquet"):
+        assert (folder / name).read_bytes() == (expected / name).read_bytes()
+
+
 def test_a_change_redoes_only_what_depends_on_it(workspace, tmp_path):
     add_generated(workspace)
     seeds = write_csv(tmp_path / "seeds.csv", ["放假", "happiness"], [])

@@ -5,6 +5,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from emolex_tasks import threads
 from emolex_tasks.text import hashing, slang, terms
 from emolex_tasks.text.merges import Merger
 from emolex_tasks.text.packs import load_pack
@@ -86,12 +87,13 @@ def test_blocks_change_no_result(lists):
         keys = (hashing.row_keys(tokens), *hashing.shingle_keys(tokens, 2))
         return (
             picked.to_lists(),
-            terms.occurrences(tokens, pack).toarray().tolist(),
+            Merger([("a", "b"), ("ab", "a")])(tokens).compact().to_lists(),
+            tokens.rows_with(tokens.among({"a"})).tolist(),
             [each.tolist() for each in keys],
         )
 
     whole = results()
-    with patch("emolex_tasks.text.tokens.BLOCK_ROWS", 2), patch("emolex_tasks.text.terms.BLOCK_ROWS", 2):
+    with patch("emolex_tasks.text.tokens.BLOCK_ROWS", 2), threads.allowing(3):
         assert results() == whole
 
 
