@@ -1,5 +1,6 @@
 """Spreading work over processes, since the segmenters hold the interpreter's lock."""
 
+import atexit
 import gc
 import multiprocessing
 import os
@@ -74,3 +75,4 @@ def _call(*job: Any) -> Any:
 def collect_seldom() -> None:
     """We make millions of strings and few cycles, so frequent garbage collection only costs time."""
     gc.set_threshold(200_000)
+    atexit.register(gc.freeze)  # spares the last collection, a tenth of a second

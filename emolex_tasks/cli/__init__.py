@@ -1,7 +1,5 @@
 """The `emolex` command. A command imports what it needs inside its function, so that start-up is quick."""
 
-import atexit
-import gc
 import sys
 
 import typer
@@ -33,7 +31,6 @@ app.command()(releases.rollback)
 
 def main() -> None:
     parallel.collect_seldom()
-    atexit.register(gc.freeze)  # spares the last collection, a tenth of a second
     try:
         sys.exit(app(standalone_mode=False) or 0)
     except typer.TyperException as error:

@@ -59,7 +59,7 @@ def up(
         follower = Follower(airflow.api, _say)
         if not airflow.api.is_night_due():
             airflow.api.trigger(INGEST)
-        airflow.launch("scheduler")
+        airflow.launch_scheduler()
         _say_how_to_log_in(airflow.api)
         follower.wait(airflow.tend)
         follower.failures += _set_aside(workspace, files or [])
@@ -109,7 +109,7 @@ def backfill(
         else:
             with progress("Starting Airflow"):
                 airflow.start(nightly=False)
-            airflow.launch("scheduler")
+            airflow.launch_scheduler()
             api, tend = airflow.api, airflow.tend
         if paused := [dag_id for dag_id in DAGS if (api.dag(dag_id) or {}).get("is_paused")]:
             raise UserError(f"{paused[0]} is paused; unpause it at {api.url}")

@@ -1,5 +1,10 @@
-"""Makes Airflow safe on SQLite. `emolex up` copies this file to where every Airflow process loads it."""
+"""Makes Airflow safe on SQLite, and quick to start and stop.
 
+`emolex up` copies this file to where every Airflow process loads it.
+"""
+
+import atexit
+import gc
 import sqlite3
 from typing import Any
 
@@ -8,6 +13,10 @@ from sqlalchemy import Engine, event
 # Wait for the one writer, rather than fail after five seconds on a busy machine.
 CONNECT_ARGS = {"timeout": 60, "check_same_thread": False}
 __all__: list[str] = []
+
+# Collections take much of the time that Airflow spends importing, and the last one takes its server seconds.
+gc.set_threshold(50_000)
+atexit.register(gc.freeze)
 
 
 @event.listens_for(Engine, "savepoint")

@@ -1,6 +1,7 @@
 """The few calls that emolex makes to Airflow's REST API."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import quote
@@ -72,6 +73,17 @@ class Api:
 
     def tasks(self, run: dict[str, Any]) -> list[dict[str, Any]]:
         return list(self._all(f"{run_path(run)}/taskInstances", "task_instances", order_by="id"))
+
+    def running_tasks(self) -> set[str]:
+        return {
+            task["id"]
+            for task in self._all("/dags/~/dagRuns/~/taskInstances", "task_instances", state="running")
+        }
+
+    def warm_up(self) -> None:
+        """The API that tasks talk to takes seconds over its first answer."""
+        with suppress(Unavailable):
+            self._send("GET", "/execution/health")
 
     def lines(self, task: dict[str, Any]) -> list[str]:
         """What the task said of its work, or why it failed."""

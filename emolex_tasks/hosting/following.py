@@ -29,19 +29,25 @@ class Follower:
         self._since = datetime.now(UTC)
         self._told: set[tuple] = set()
         self._over: set[str] = set()
+        self._running: set[str] = set()
 
     def wait(self, tend: Callable[[], None] = lambda: None) -> None:
         heard = time.monotonic()
         while True:
             tend()
             try:
-                if self.is_at_rest():
+                if not self._is_as_busy_as_before() and self.is_at_rest():
                     return
                 heard = time.monotonic()
             except Unavailable:
                 if time.monotonic() - heard > SILENCE_SECONDS:
                     raise
             time.sleep(POLL_SECONDS)
+
+    def _is_as_busy_as_before(self) -> bool:
+        """One question in place of many, which would take a core from the tasks."""
+        before, self._running = self._running, self.api.running_tasks()
+        return bool(before) and before == self._running
 
     def is_at_rest(self) -> bool:
         # In the order in which work moves on, so that none slips between two questions.

@@ -88,6 +88,10 @@ class LocalAirflow:
             return all(parsed and datetime.fromisoformat(parsed) >= since for parsed in times)
         return False
 
+    def launch_scheduler(self) -> None:
+        self.launch("scheduler")
+        self.api.warm_up()  # while the scheduler loads, and not at the first task's cost
+
     def launch(self, name: str) -> None:
         keeper = [sys.executable, "-P", "-m", "emolex_tasks.hosting.keeper", str(self._log(name))]
         self._keepers[name] = subprocess.Popen(

@@ -8,6 +8,7 @@ import threading
 from importlib import import_module
 from typing import Any
 
+from emolex_tasks import parallel
 from emolex_tasks.errors import REMEDIES, TooFewPosts, UserError, describe
 from emolex_tasks.workspace import Workspace
 
@@ -35,6 +36,7 @@ def _die_with_caller() -> None:
 
 
 def main() -> None:
+    parallel.collect_seldom()
     arguments = json.loads(sys.stdin.readline())
     threading.Thread(target=_die_with_caller, daemon=True).start()
     with os.fdopen(os.dup(1), "w") as answer:
