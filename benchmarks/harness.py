@@ -55,6 +55,10 @@ def timed(*command: object, cwd: Path | None = None, shared_pages: bool = False)
     return Run(seconds, peak / 1e6, output)
 
 
+def median_of(runs: list[Run]) -> Run:
+    return sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]
+
+
 def all_posts(files: list[Path] = POSTS) -> pa.Table:
     tables = [pq.read_table(path, columns=["text", "created_at"]) for path in files]
     return pa.concat_tables(tables, promote_options="default")

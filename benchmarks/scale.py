@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
-from harness import EMOLEX, POSTS, all_posts, header, row, timed
+from harness import EMOLEX, POSTS, header, median_of, row, timed
 
 HAN = np.arange(0x4E00, 0x9FA6, dtype=np.uint32)
 
@@ -55,20 +55,31 @@ def stage_times(home: Path) -> str:
     )
 
 
+def night_of(files: list[Path], target: Path) -> Path:
+    """A file of new posts, a hundredth as many as `files` hold."""
+    tables = (pq.read_table(path, columns=["text", "created_at"]) for path in files)
+    sample = pa.concat_tables((t.take(np.arange(0, len(t), 100)) for t in tables), promote_options="default")
+    pq.write_table(varied(sample, 10), target)
+    return target
+
+
+def weights_of(home: Path) -> bytes:
+    return max(home.glob("releases/zh/*/weights.parquet")).read_bytes()
+
+
 def main(scratch: Path, jobs: list[str]) -> None:
     header("job", "time and peak memory", "stages (segment and filter add up both cores), and disk")
     if "full" in jobs:
-        home = scratch / "full"
-        row(
-            "1.66M posts, files to release",
-            timed(*EMOLEX, "build", *POSTS, "--home", home),
-            stage_times(home),
-        )
-        everything = all_posts()
-        pq.write_table(
-            varied(everything.take(np.arange(0, len(everything), 100)), 1), scratch / "night.parquet"
-        )
-        row("a night that adds 1%", timed(*EMOLEX, "build", scratch / "night.parquet", "--home", home), "")
+        night, fulls, nights = night_of(POSTS, scratch / "night.parquet"), [], []
+        for home in (scratch / f"full-{number}" for number in range(3)):
+            fulls.append(timed(*EMOLEX, "build", *POSTS, "--home", home))
+            stages = stage_times(home)
+            nights.append(timed(*EMOLEX, "build", night, "--home", home))
+        row("1.66M posts, files to release", median_of(fulls), stages)
+        timed(*EMOLEX, "build", night, *POSTS, "--home", scratch / "at-once")
+        if weights_of(home) != weights_of(scratch / "at-once"):
+            sys.exit("the night's lexicon differs from one built at once from the same posts")
+        row("a night that adds 1%", median_of(nights), "the same lexicon as one build of all the files")
     if "airflow" in jobs:
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = probe.getsockname()[1]
@@ -80,11 +91,15 @@ def main(scratch: Path, jobs: list[str]) -> None:
             posts = pq.read_table(path, columns=["text", "created_at"])
             for seed in range(1, 10):
                 pq.write_table(varied(posts, seed), scratch / "copies" / f"{seed}-{path.name}")
+        night = night_of([*POSTS, *sorted(scratch.glob("copies/*"))], scratch / "large-night.parquet")
         for method in ("refined", "mlrw"):
             (home := scratch / f"tenfold-{method}").mkdir()
             (home / "emolex.toml").write_text('memory = "6GB"')
             run = timed(*EMOLEX, "build", *POSTS, scratch / "copies", "--method", method, "--home", home)
             row(f"16.6M posts, {method}", run, stage_times(home))
+            row(
+                "a night that adds 1%", timed(*EMOLEX, "build", night, "--method", method, "--home", home), ""
+            )
 
 
 if __name__ == "__main__":

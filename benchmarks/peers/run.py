@@ -27,7 +27,14 @@ elif job == "vader":
 elif job == "nrclex":
     from nrclex import NRCLex
 
-    # Its own tokenizer needs NLTK's downloads. A regular expression is far faster, which favours NRCLex.
+    lexicon, results = NRCLex(), []
+    for text in texts:
+        lexicon.load_raw_text(text)
+        results.append(lexicon.affect_frequencies)
+elif job == "nrclex-words":
+    from nrclex import NRCLex
+
+    # Its look-up alone: a regular expression stands in for its tokenizer and lemmatizer.
     lexicon, words, results = NRCLex(), re.compile(r"\w+"), []
     for text in texts:
         lexicon.load_token_list(words.findall(text.lower()))

@@ -164,11 +164,6 @@ def _raw_rows(member: opening.Member, encoding: str | None) -> list[Any]:
     return [[lines[line - 1]] if isinstance(cells, str) else cells for line, cells in found]
 
 
-def read_text(path: Path, *, encoding: str | None = None) -> str:
-    with opening.blaming(path):
-        return "\n".join(_decoded(member, encoding) for member in opening.members(Path(path)))
-
-
 def _decoded(member: opening.Member, encoding: str | None) -> str:
     data = b"".join(formats.text_head(member, encoding or opening.find_encoding(member))[1])
     try:

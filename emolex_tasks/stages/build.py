@@ -60,8 +60,9 @@ def _is_settled(workspace: Workspace, plan: Plan) -> bool:
 def run_build(build: Build, report: Callable[[str, Summary | None], None], *, force: bool = False) -> Summary:
     """`report` is called with each stage's name before it runs, and again with its summary."""
     if not Releases(build.workspace, build.plan.lang).built_from(build.plan.fingerprints["evaluate"]):
-        report("segment", None)
-        build.segmentation.prepare(build.plan.slices)
+        if not build.is_soa:  # which reads the texts themselves
+            report("segment", None)
+            build.segmentation.prepare(build.plan.slices)
         for name, stage in STAGES.items():
             report(name, None)
             report(name, stage(build))

@@ -6,7 +6,7 @@ from typing import Any
 
 from filelock import Timeout
 
-from emolex_tasks.corpus.store import add_posts
+from emolex_tasks.corpus.store import add_posts, compact
 from emolex_tasks.errors import UserError, describe
 from emolex_tasks.sources.crawl.bluesky import Bluesky
 from emolex_tasks.sources.crawl.faults import MustWait, Passing
@@ -77,6 +77,8 @@ def _store_spool(workspace: Workspace, state: State, account: Account) -> None:
         account.stored += added.stored
         account.duplicates += added.duplicates
         account.forgotten += added.forgotten
+        if added.stored:
+            compact(workspace)
 
 
 def _query_texts(workspace: Workspace, service: Service) -> dict[str, list[str]]:

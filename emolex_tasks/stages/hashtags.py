@@ -58,7 +58,6 @@ def count_hashtags(build: Build, folder: Path) -> Summary:
         lines.append(f"Hardly any has an English seed, so {build.pack.name} emotion hashtags are seeds too.")
     return {
         "funnel": {"posts": posts, "pieces": posts, "dropped": dict(dropped), "used": len(rows)},
-        "candidates": len(table),
         "unreached": [name for name, total in class_posts.items() if not total],
         "is_held_out": False,
         "class_posts": class_posts,

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from emolex_tasks.errors import UserError
 from emolex_tasks.sources import delimited, formats, opening
-from emolex_tasks.sources.tables import read_rows, read_table, read_text, read_texts
+from emolex_tasks.sources.tables import read_rows, read_table, read_texts
 
 TEXTS = ["今天很开心[哈哈]", '他说"好", 然后;走了', "第一行\n第二行", "NA", "233"]
 TABLE = [
@@ -270,7 +270,6 @@ def test_a_labelled_table_is_all_strings_under_plain_names(save):
 def test_a_tiny_word_list_is_decoded(save, words, encoding):
     path = save("words.txt", "\r\n".join(words).encode(encoding))
     assert read_rows(path) == [[word] for word in words]
-    assert read_text(path).split() == words
 
 
 @pytest.mark.parametrize(
@@ -282,7 +281,8 @@ def test_a_tiny_word_list_is_decoded(save, words, encoding):
     ],
 )
 def test_other_windows_encodings(save, text, encoding):
-    assert read_text(save("windows.txt", text.encode(encoding))) == text
+    rows = read_rows(save("windows.txt", text.encode(encoding)))
+    assert "\n".join(map(", ".join, rows)) == text
 
 
 @pytest.mark.parametrize("separator", [",", ";", "\t", ", "])

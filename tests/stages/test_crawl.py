@@ -63,6 +63,17 @@ def test_stores_exactly_the_local_day_in_one_slice_and_only_once(crawling, fake)
     assert len(service.requests) == asked
 
 
+def test_nights_that_only_crawl_do_not_pile_up_small_slices(crawling, monkeypatch):
+    monkeypatch.setattr("emolex_tasks.corpus.store.MANY_SMALL_SLICES", 3)
+    service = crawling.start(FakeBluesky)
+    for ago in range(3):
+        service.add(f"night {ago} #sad", NOON - ago * ONE_DAY)
+    for ago in range(3):
+        crawling.run(DAY - ago * ONE_DAY, DAY - ago * ONE_DAY)
+    assert sorted(crawling.texts()) == [f"night {ago} #sad" for ago in range(3)]
+    assert len(read_manifest(crawling.workspace).slices) == 1
+
+
 @every_service
 def test_the_cap_is_shared_by_language_then_query_and_unused_shares_pass_on(crawling, fake):
     queries = {"en": ["#sad", "#joy", "#rare"], "de": ["#wut"]}
