@@ -19,7 +19,7 @@ def strings(values: Sequence[str | None], *, large: bool = False) -> pa.Array:
     kind, offset_type = (pa.large_string(), np.int64) if large else (pa.string(), np.int32)
     encoded = [(value or "").encode(errors="replace") for value in values]
     offsets = np.cumsum([0, *map(len, encoded)], dtype=offset_type)
-    is_valid = np.packbits([value is not None for value in values], bitorder="little") if values else b""
+    is_valid = np.packbits([value is not None for value in values], bitorder="little") if len(values) else b""
     return pa.Array.from_buffers(
         kind, len(values), list(map(pa.py_buffer, (is_valid, offsets, b"".join(encoded))))
     )

@@ -35,7 +35,7 @@ def as_text(cells: pa.Array) -> pa.Array:
 def _flat(column: pa.ChunkedArray) -> Any:
     if pa.types.is_nested(column.type) or pa.types.is_binary(column.type):
         return arrow.strings([None if value is None else _json(value) for value in column.to_pylist()])
-    if pa.types.is_dictionary(column.type) or pa.types.is_large_string(column.type):
+    if pa.types.is_dictionary(column.type) or column.type in (pa.large_string(), pa.string_view()):
         return column.cast(pa.string())
     return column
 

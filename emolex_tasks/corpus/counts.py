@@ -16,7 +16,7 @@ from emolex_tasks.text.tokens import Tokens, offsets_of
 
 # Pairs grow with the square of a post's length. A post of 140 characters has at most about 60 candidates.
 MOST_WORDS_PER_POST = 150
-_TALLIED = 2**21
+_TALLY_STRETCH = 2**21
 _BATCH_ROWS = 8192  # DuckDB gives one thread to each batch of an Arrow table
 
 
@@ -66,8 +66,8 @@ def posts_holding(counts: sparse.csr_array) -> np.ndarray:
 def tally(numbers: np.ndarray, size: int) -> np.ndarray:
     """`np.bincount` a stretch at a time, since it copies what it is given to a wider type."""
     totals = np.zeros(size, np.int64)
-    for start in range(0, len(numbers), _TALLIED):
-        totals += np.bincount(numbers[start : start + _TALLIED], minlength=size)
+    for start in range(0, len(numbers), _TALLY_STRETCH):
+        totals += np.bincount(numbers[start : start + _TALLY_STRETCH], minlength=size)
     return totals
 
 

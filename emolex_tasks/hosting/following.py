@@ -3,12 +3,14 @@
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime
+from itertools import count
 from typing import Any
 
 from emolex_tasks.errors import UserError
 from emolex_tasks.hosting.api import BUILD, INGEST, Api, Unavailable, run_path
 
 POLL_SECONDS = 0.7
+FULL_LOOK_POLLS = 8
 SILENCE_SECONDS = 180
 REMARKS = {
     "success": "",
@@ -30,6 +32,7 @@ class Follower:
         self._told: set[tuple] = set()
         self._over: set[str] = set()
         self._running: set[str] = set()
+        self._polls = count()
 
     def wait(self, tend: Callable[[], None] = lambda: None) -> None:
         heard = time.monotonic()
@@ -47,7 +50,8 @@ class Follower:
     def _is_as_busy_as_before(self) -> bool:
         """One question in place of many, which would take a core from the tasks."""
         before, self._running = self._running, self.api.running_tasks()
-        return bool(before) and before == self._running
+        # A short task beside a long one may come and go between two polls.
+        return next(self._polls) % FULL_LOOK_POLLS > 0 and bool(before) and before == self._running
 
     def is_at_rest(self) -> bool:
         # In the order in which work moves on, so that none slips between two questions.

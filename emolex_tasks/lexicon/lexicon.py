@@ -33,7 +33,7 @@ def even_batches(count: int) -> list[slice]:
     return [slice(start, start + size) for start in range(0, count or 1, size)]
 
 
-def own_texts(texts: pa.Array) -> pa.Array:
+def sendable(texts: pa.Array) -> pa.Array:
     """Nulls made empty, in a copy: sending a mere slice to a worker would send all that it was cut from."""
     filled = texts.fill_null(arrow.strings([""])[0].cast(texts.type)) if texts.null_count else texts
     return pa.concat_arrays([filled])
@@ -53,7 +53,7 @@ def _batches(texts: Any) -> Iterator[Texts]:
 
     if isinstance(getattr(texts, "array", None), pd.arrays.ArrowStringArray):
         column = pa.table({"text": texts.array})["text"].combine_chunks()
-        return (own_texts(column[rows]) for rows in even_batches(len(column)))
+        return (sendable(column[rows]) for rows in even_batches(len(column)))
     values = [texts] if pd.api.types.is_scalar(texts) else getattr(texts, "tolist", lambda: texts)()
     strings = [text if isinstance(text, str) else _as_text(text) for text in values]
     return (strings[rows] for rows in even_batches(len(strings)))

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from emolex_tasks import arrow
 from emolex_tasks.emotions import NEUTRAL
-from emolex_tasks.lexicon.lexicon import Lexicon, even_batches, own_texts
+from emolex_tasks.lexicon.lexicon import Lexicon, even_batches, sendable
 
 PERIODS = ("day", "week", "month", "year")
 
@@ -24,7 +24,7 @@ def scored(
         for table, column in batches:
             for rows in even_batches(len(table)):
                 waiting.append(table[rows])
-                yield own_texts(column[rows])
+                yield sendable(column[rows])
 
     labels = arrow.strings([*lexicon.emotions, NEUTRAL, None])
     added = ["emotion", "emotion2", *lexicon.emotions]

@@ -71,7 +71,7 @@ def _aggregate(build: Build, folder: Path) -> Summary:
         if not len(raw):
             housekeeping.finish(build)
             raise TooFewPosts(_why_nothing(build, selection.dropped))
-        own = raw.run(0, OWN_EXAM_POSTS).compact()
+        own = raw.between(0, OWN_EXAM_POSTS).compact()
         for name, sample in {"own": own, "measured": selection.held_out or own}.items():
             Pieces(sample, pa.table({"row": np.arange(len(sample))})).save(folder, name)
 
@@ -108,7 +108,7 @@ def _aggregate(build: Build, folder: Path) -> Summary:
 def _merges(build: Build, tokens: Tokens, known: list[Merge]) -> list[Merge]:
     merges = {*known, *(build.starter.scorer.merges if build.starter else ())}
     if build.uses("slang") and not build.pack.spaced:
-        sample = Merger(sorted(merges))(tokens.run(0, SLANG_POSTS))
+        sample = Merger(sorted(merges))(tokens.between(0, SLANG_POSTS))
         merges.update(slang.discover(sample, build.pack, frozenset(build.cues) | build.tokenizer.dictionary))
     return sorted(merges)
 

@@ -94,12 +94,9 @@ class Segmentation:
 
     def prepare(self, parts: Sequence[Slice]) -> None:
         """Segment and filter whichever of these slices still need it."""
-        _run(
-            Segmentation.filter, [(self, part) for part in parts if not is_done(self.marks_folder(part.name))]
-        )
-        _run(
-            Segmentation.segment, _unsegmented([(self, part) for part in parts])
-        )  # if only its tokens were lost
+        jobs = [(self, part) for part in parts]
+        _run(Segmentation.filter, _unfiltered(jobs))
+        _run(Segmentation.segment, _unsegmented(jobs))  # any that has lost only its tokens
 
 
 Job = tuple[Segmentation, Slice]
@@ -125,6 +122,10 @@ def _unsegmented(jobs: list[Job]) -> list[Job]:
     return [(way, part) for way, part in jobs if not is_done(way.tokens_folder(part.name))]
 
 
+def _unfiltered(jobs: list[Job]) -> list[Job]:
+    return [(way, part) for way, part in jobs if not is_done(way.marks_folder(part.name))]
+
+
 def shards_for(workspace: Workspace, posts: int) -> int:
     return workspace.settings.shards or min(1 + posts // POSTS_PER_SHARD, MOST_SHARDS)
 
@@ -146,7 +147,7 @@ def segment(workspace: Workspace, shard: int = 0, shards: int = 1) -> Summary:
 
 
 def filter_posts(workspace: Workspace) -> Summary:
-    jobs = [(way, part) for way, part in _all_jobs(workspace) if not is_done(way.marks_folder(part.name))]
+    jobs = _unfiltered(_all_jobs(workspace))
     totals = _run(Segmentation.filter, jobs)
     done = (
         f"Of {totals['pieces']:,} pieces, marked {totals['is_empty']:,} as empty, {totals['has_negation']:,} "

@@ -47,7 +47,9 @@ class Views:
     @cached_property
     def mixed(self) -> np.ndarray:
         """(row, the columns of each of `VIEWS`)."""
-        threads.together(lambda: self.labels, lambda: self.support)  # what follows needs both on each side
+        threads.together(
+            lambda: self.labels, lambda: self.support
+        )  # cached now, since both threads read them
         fitted, counted = threads.together(self._regression, self._counted)
         views = counted | {
             "emoticon": self._emoticon,

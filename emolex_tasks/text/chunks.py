@@ -20,12 +20,13 @@ def chunks_of(texts: pa.Array) -> Tokens:
 
 def with_whole_rows(chunks: Tokens, rows: np.ndarray, texts: list[str]) -> Tokens:
     """Each of these rows becomes a single chunk: its text."""
-    is_kept = np.ones(len(chunks), bool)
-    is_kept[rows] = False
-    is_kept, ids, firsts = np.repeat(is_kept, chunks.lengths), chunks.ids.copy(), chunks.offsets[rows]
-    is_kept[firsts], ids[firsts] = True, len(chunks.vocabulary) + np.arange(len(rows))
+    is_whole = np.zeros(len(chunks), bool)
+    is_whole[rows] = True
+    is_surplus, ids, firsts = np.repeat(is_whole, chunks.lengths), chunks.ids.copy(), chunks.offsets[rows]
+    is_surplus[firsts] = False
+    ids[firsts] = len(chunks.vocabulary) + np.arange(len(rows))
     whole = Tokens(chunks.vocabulary + texts, chunks.kinds, ids, chunks.offsets)
-    return whole.without(np.flatnonzero(~is_kept))
+    return whole.without(np.flatnonzero(is_surplus))
 
 
 def expanded(chunks: Tokens, of_each: Tokens) -> Tokens:

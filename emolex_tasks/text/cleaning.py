@@ -29,7 +29,7 @@ _RULES = (
     (rf"\[(?:{'|'.join(emoticons.LABELS)})\]", " "),
 )
 # The start of whatever these rules may follow past a space.
-_REACHING = (r"<[a-z/]", r"//(?<!https://)(?<!http://)")
+_REACHING = (r"<[a-z/]", r"//(?<!(?<!\S)https://)(?<!(?<!\S)http://)")
 _EMAIL_HOST = re.compile(r"@(?<=[a-z0-9_]@)[a-z0-9-]{1,40}(?:\.[a-z0-9-]{1,40}){1,4}")
 _EMAIL_NAME = re.compile(r"\x03[a-z0-9_.+-]{1,64}")
 _LAST_RULES = ((r"@[\w·-]{1,40}", " "), (f"\u200d(?![{emoticons.PICTOGRAPHS}])", ""))

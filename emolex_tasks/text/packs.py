@@ -51,16 +51,14 @@ class Pack:
     associated: frozenset[str] = frozenset()  # the cues that only go with a feeling, as "funeral" does
     hashtags: dict[str, list[str]] = field(default_factory=dict)  # per emotion, beside the seeds
     rewrites: tuple[tuple[str, str], ...] = ()  # regular expressions and replacements, as for clitics
-    reaching: tuple[
-        str, ...
-    ] = ()  # regular expressions for the start of noise or a rewrite that spans a space
+    # Regular expressions for the start of noise or a rewrite that spans a space.
+    reaching: tuple[str, ...] = ()
     trailing_negators: frozenset[str] = frozenset()  # those that also reach back, as "nicht" does
     trailing_scope: int = 0
     kept_emoticons: int = 32  # how many of the commonest the walk starts from; the paper took 32
     longest_run: int = 2  # of one letter, in a word that is not stretched
-    noun_endings: tuple[
-        str, ...
-    ] = ()  # where nouns have capitals too: endings that they take and names do not
+    # Where nouns have capitals too: endings that they take and names do not.
+    noun_endings: tuple[str, ...] = ()
 
     @cached_property
     def function_words(self) -> frozenset[str]:

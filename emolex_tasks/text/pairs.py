@@ -44,9 +44,9 @@ class PairFinder:
         self._columns = sparse.csr_array(cells, shape=(len(numbers), len(numbers)))
         # Most neighbours are no pair, which this tells far sooner than a search of the matrix.
         self._sieve = np.zeros(_SIEVE_SIZE, bool)
-        self._sieve[self._holes(halves[::2], halves[1::2])] = True
+        self._sieve[self._sieve_places(halves[::2], halves[1::2])] = True
 
-    def _holes(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    def _sieve_places(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         return (left * (len(self._numbers) | 1) + right) & (_SIEVE_SIZE - 1)
 
     def __call__(self, tokens: Tokens) -> sparse.csr_array:
@@ -55,7 +55,7 @@ class PairFinder:
             return sparse.csr_array((len(tokens), self._width), dtype=np.float32)
         numbers = tokens.renumbering(self._numbers)
         halves = numbers.take(tokens.ids)
-        is_likely = self._sieve.take(self._holes(halves[:-1], halves[1:]))
+        is_likely = self._sieve.take(self._sieve_places(halves[:-1], halves[1:]))
         positions = np.flatnonzero(_starts(tokens, self._pack, numbers >= 0)[:-1] & is_likely)
         found = self._columns[halves[positions], halves[positions + 1]] if len(positions) else positions
         offsets = np.searchsorted(positions[found > 0], tokens.offsets).astype(np.int32)

@@ -53,7 +53,7 @@ _LETTER = (
 )
 _GLUE = "\x04"  # holds a dictionary phrase together; folding has removed it from the text itself
 _TOKEN = re.compile(
-    rf" *+([^\Wxot]{_LETTER}*|\n|{_GLUE}[^ ]+|#{_LETTER}+|[{PICTOGRAPHS}]{EMOJI_TAIL}|\.+|"
+    rf"[ ']*+([^\Wxot]{_LETTER}*|\n|{_GLUE}[^ ]+|#{_LETTER}+|[{PICTOGRAPHS}]{EMOJI_TAIL}|\.+|"
     rf"{'|'.join(FACES.values())}|{_LETTER}+|[^ '_])"
 )
 _RUN = re.compile(r"([^\W\d])\1{2,}")
@@ -90,7 +90,7 @@ class Spacing:
         return expanded(chunks, _raw_tokens("\n".join([*chunks.vocabulary, ""]), numbers))
 
     def may_respell(self, words: list[str]) -> np.ndarray:
-        """A quick test that passes over most words: those that `read` would leave as they are."""
+        """Which words `read` might change. Most are ruled out here at a fraction of its cost."""
         codes = code_points("\0".join([*words, ""]))
         as_next, as_second = codes[:-1] == codes[1:], codes[:-2] == codes[2:]
         is_repeat = np.flatnonzero(as_next[:-1] & as_second), np.flatnonzero(as_second[:-2] & as_second[2:])

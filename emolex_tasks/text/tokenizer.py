@@ -18,10 +18,11 @@ from emolex_tasks.text.cleaning import CHAIN_MARK, END_OF_TEXT, Cleaner
 from emolex_tasks.text.packs import load_pack
 from emolex_tasks.text.spaced import Spacing
 from emolex_tasks.text.spans import distinct_spans
-from emolex_tasks.text.tokens import CHAIN, Kind, Tokens, Vocabulary, encode, numbering
+from emolex_tasks.text.tokens import CHAIN, Kind, Tokens, Vocabulary, encode, numbering, offsets_of
 
 VERSION = 3  # raise it when the same text would give other tokens, so that stored ones are made again
 BATCH = 250  # texts cut at once: the strings of a larger batch fall out of the processor's cache
+SPACED_BATCH = 20_000  # here a larger one is faster, since what repeats in it is cut once
 LONGEST_WORD = 40
 
 Texts: TypeAlias = Sequence[str] | pa.Array  # with no nulls
@@ -55,12 +56,17 @@ class Tokenizer:
         return expanded(chunks, self._cut(chunks.vocabulary))
 
     def _cut(self, texts: Sequence[str]) -> Tokens:
-        if not texts:
+        if not len(texts):
             return Tokens.listing([], np.zeros(0, np.int8))
+        size = SPACED_BATCH if self._spacing else BATCH
+        cleaned = [self.clean(texts[start : start + size]) for start in range(0, len(texts), size)]
         if self._spacing:
-            tokens = self._spacing.cut(self.clean(texts), numbers := numbering())
-            return self._normalised(numbers, tokens.ids, tokens.offsets)
-        cleaned = [self.clean(texts[start : start + BATCH]) for start in range(0, len(texts), BATCH)]
+            numbers = numbering()
+            parts = [self._spacing.cut(text, numbers) for text in cleaned]
+            ids, lengths = (
+                np.concatenate(arrays) for arrays in zip(*((x.ids, x.lengths) for x in parts), strict=True)
+            )
+            return self._normalised(numbers, ids, offsets_of(lengths))
         ids, raw = distinct_spans("".join(cleaned), np.concatenate(list(map(self._chinese_lengths, cleaned))))
         numbers = numbering(raw)
         return self._normalised(numbers, ids, np.append(0, np.flatnonzero(ids == numbers[END_OF_TEXT]) + 1))

@@ -145,7 +145,7 @@ class Tokens:
     def only(self, entries: np.ndarray) -> Self:
         return self.concatenate(self.per_block(lambda block: block.where(entries.take(block.ids))))
 
-    def run(self, start: int, stop: int) -> Self:
+    def between(self, start: int, stop: int) -> Self:
         """Neighbouring rows, as a view."""
         offsets = self.offsets[start : stop + 1]
         return type(self)(
@@ -161,7 +161,7 @@ class Tokens:
         if not self.has_blocks:
             return [function(self)]
         starts = range(0, len(self), BLOCK_ROWS)
-        return threads.each(lambda start: function(self.run(start, start + BLOCK_ROWS)), starts)
+        return threads.each(lambda start: function(self.between(start, start + BLOCK_ROWS)), starts)
 
     def take(self, rows: np.ndarray) -> Self:
         """The rows with these numbers, in this order."""

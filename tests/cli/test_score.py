@@ -147,3 +147,11 @@ def test_text_in_another_language_is_pointed_to_its_lexicon(tmp_path):
         '"sadness"'
         in run("score", "--lang", "en", "I'm not happy", home=tmp_path).stdout.splitlines()[1][:28]
     )
+
+
+@pytest.mark.parametrize("kind", [pa.large_string(), pa.string_view(), pa.dictionary(pa.int8(), pa.string())])
+def test_any_kind_of_text_column_in_parquet_is_scored_and_stays_text(tmp_path, kind):
+    pq.write_table(pa.table({"text": pa.array(["=1+1 好难过", None], kind)}), tmp_path / "posts.parquet")
+    table = pd.read_csv(io.StringIO(run("score", "--file", tmp_path / "posts.parquet", home=tmp_path).stdout))
+    assert table["emotion"].tolist() == ["sadness", "neutral"]
+    assert table["text"][0] == "'=1+1 好难过"

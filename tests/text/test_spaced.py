@@ -98,6 +98,7 @@ def posts_in(lang):
 def test_cutting_chunk_by_chunk_changes_nothing(lang, dictionary, data):
     tokenizer = Tokenizer(lang, dictionary)
     texts = [*data.draw(posts_in(lang)), "RT @bob : hi", "a // @bob : b", "&lt;b x=y> (so good) over moon"]
+    texts.append("pic.x.com/abchttp:// @bob : hi")
     assert tokenizer(texts + FILLER).to_lists()[: len(texts)] == tokenizer(texts).to_lists()
 
 
