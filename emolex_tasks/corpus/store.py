@@ -8,7 +8,7 @@ import os
 import time
 import uuid
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -125,24 +125,55 @@ def _among(keys: np.ndarray, ordered: np.ndarray) -> np.ndarray:
     return ordered[np.searchsorted(ordered, keys).clip(max=len(ordered) - 1)] == keys
 
 
-class _Writer:
-    """Gathers new posts into slices. Of stored posts it reads only the keys, from the same period."""
+class KnownKeys:
+    """The keys of stored posts, from only those slices that new posts could repeat, each read once."""
 
-    def __init__(self, workspace: Workspace, manifest: Manifest, kept_out: np.ndarray) -> None:
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self.clear()
+
+    def clear(self) -> None:
+        self.keys = np.empty(0, np.uint64)
+        self.slices: set[Slice] = set()
+
+    def add(self, keys: np.ndarray) -> None:
+        more = np.sort(keys)
+        self.keys = np.insert(self.keys, np.searchsorted(self.keys, more), more)
+
+    def read_near(self, posts: pa.Table, slices: Iterable[Slice]) -> None:
+        first, last = _span(posts)
+
+        def is_near(part: Slice) -> bool:
+            if part.first is None or part.last is None:
+                return posts["time"].null_count > 0
+            return first is not None and last is not None and part.first <= last and first <= part.last
+
+        if near := [part for part in slices if is_near(part) and part not in self.slices]:
+            self.add(
+                np.concatenate([read_slice(self.workspace, part, ["key"])["key"].to_numpy() for part in near])
+            )
+            self.slices.update(near)
+
+
+class _Writer:
+    """Gathers new posts into slices."""
+
+    def __init__(
+        self, workspace: Workspace, manifest: Manifest, known: KnownKeys, kept_out: np.ndarray
+    ) -> None:
         self.workspace, self.manifest, self.kept_out = workspace, manifest, np.sort(kept_out)
-        self.unread = list(manifest.slices)
-        self.known = np.empty(0, np.uint64)
+        self.known = known
         self.waiting: dict[tuple[str, bool], list[pa.Table]] = defaultdict(list)
         self.stored = self.duplicates = self.forgotten = 0
 
     def add(self, posts: pa.Table) -> None:
-        self._read_keys_near(posts)
+        self.known.read_near(posts, self.manifest.slices)
         keys = post_keys(posts)
         distinct, first_rows = np.unique(keys, return_index=True)
-        new = ~_among(distinct, self.known)
+        new = ~_among(distinct, self.known.keys)
         barred = new & _among(distinct, self.kept_out)
         new &= ~barred
-        self._know([distinct[new]])
+        self.known.add(distinct[new])
         self.stored += int(new.sum())
         self.forgotten += int(barred.sum())
         self.duplicates += len(keys) - int((new | barred).sum())
@@ -161,25 +192,9 @@ class _Writer:
             posts = pa.concat_tables(tables)
             while len(posts) and (not full_only or len(posts) >= SLICE_POSTS or posts.nbytes >= SLICE_BYTES):
                 self.manifest.slices.append(write_slice(self.workspace, self.manifest, posts[:SLICE_POSTS]))
+                self.known.slices.add(self.manifest.slices[-1])
                 posts = posts[SLICE_POSTS:]
             tables[:] = [posts]
-
-    def _read_keys_near(self, posts: pa.Table) -> None:
-        first, last = _span(posts)
-
-        def is_near(part: Slice) -> bool:
-            if part.first is None or part.last is None:
-                return posts["time"].null_count > 0
-            return first is not None and last is not None and part.first <= last and first <= part.last
-
-        near = list(filter(is_near, self.unread))
-        self.unread = [part for part in self.unread if not is_near(part)]
-        self._know([read_slice(self.workspace, part, ["key"])["key"].to_numpy() for part in near])
-
-    def _know(self, keys: list[np.ndarray]) -> None:
-        if keys:
-            more = np.sort(np.concatenate(keys))
-            self.known = np.insert(self.known, np.searchsorted(self.known, more), more)
 
 
 @contextmanager
@@ -209,29 +224,42 @@ def _ensure_manifest(workspace: Workspace) -> None:
     storage.write_json(path, Manifest().model_dump(mode="json"))
 
 
-def add_posts(workspace: Workspace, batches: Iterable[pa.Table], *, restore: str = "none") -> Added:
+def add_posts(
+    workspace: Workspace,
+    batches: Iterable[pa.Table],
+    *,
+    restore: str = "none",
+    known: KnownKeys | None = None,
+) -> Added:
     """Store the posts that are new: all of them or, if `batches` raises, none. Importers take turns.
 
     `restore` says which forgotten posts may return: `none`, `all`, or `bulk` for those that were
-    forgotten by source or date.
+    forgotten by source or date. `known` carries the keys that were read on to the next call.
     """
+    known = known or KnownKeys(workspace)
     with changing_corpus(workspace) as manifest:
+        if not known.slices.issubset(manifest.slices):  # posts may have been forgotten meanwhile
+            known.clear()
         forgotten = read_forgotten(workspace)
         kept_out = {"none": forgotten, "bulk": forgotten.filter(forgotten["named"]), "all": forgotten[:0]}
-        writer = _Writer(workspace, manifest, kept_out[restore]["key"].to_numpy())
-        for posts in filter(len, batches):
-            writer.add(posts)
-        writer.flush()
+        writer = _Writer(workspace, manifest, known, kept_out[restore]["key"].to_numpy())
+        try:
+            for posts in filter(len, batches):
+                writer.add(posts)
+            writer.flush()
+        except BaseException:
+            known.clear()  # it has keys of posts that will not be stored
+            raise
     return Added(writer.stored, writer.duplicates, writer.forgotten)
 
 
-def compact(workspace: Workspace) -> int:
+def compact(workspace: Workspace, leave: Container[Slice] = ()) -> int:
     """Join a language's small slices once it has many, keeping row order. Returns how many it made."""
     made = 0
     with changing_corpus(workspace) as manifest:
         small: dict[tuple[str, bool], list[Slice]] = defaultdict(list)
         for part in manifest.slices:
-            if part.posts <= SLICE_POSTS // 2:
+            if part.posts <= SLICE_POSTS // 2 and part not in leave:
                 small[part.lang, part.first is None].append(part)
         for group in small.values():
             for run, posts in _runs(workspace, group) if len(group) >= MANY_SMALL_SLICES else []:

@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 
 from emolex_tasks import storage
 from emolex_tasks.corpus import forget, store
+from emolex_tasks.corpus.importer import Importer
 from emolex_tasks.errors import UserError, describe
 from emolex_tasks.resources import check_language
 from emolex_tasks.settings import ImportSettings
@@ -57,10 +58,10 @@ def ingest_files(
     options = _with_defaults(workspace, options)
     files = opening.expand(paths)
     workspace.create()
-    total = Tally()
+    total, importer = Tally(), Importer(workspace)
     for path in files:
         try:
-            total.add(_import(workspace, path, options, "all" if restore else "bulk"))
+            total.add(_import(importer, path, options, "all" if restore else "bulk"))
         except BadFile as error:
             total.set_aside.append(_problem(path, error))
     _tidy(workspace, total)
@@ -87,7 +88,7 @@ def ingest_night(
 ) -> Account:
     """Take the queued files, what is new in `inbox/`, and `archive/<day>.*` for the given days."""
     defaults = _with_defaults(workspace, None)
-    total = Tally()
+    total, importer = Tally(), Importer(workspace)
     with inbox.changing_ledger(workspace.create()) as ledger:
         queued = {workspace.home / key: options for key, options in ledger.queued.items()}
         found = [*inbox.inbox_files(workspace), *inbox.archive_files(workspace, first_day, last_day)]
@@ -112,7 +113,7 @@ def ingest_night(
             try:
                 if path in growing:
                     raise _StillGrowing
-                total.add(_import(workspace, path, options, "bulk" if path in queued else "none", stamp))
+                total.add(_import(importer, path, options, "bulk" if path in queued else "none", stamp))
             except _StillGrowing:
                 total.waiting.append(inbox.storable(path))
                 continue
@@ -176,17 +177,17 @@ def _read(path: Path, options: ImportSettings) -> Iterator[tables.PostRows]:
 
 
 def _import(
-    workspace: Workspace, path: Path, options: ImportSettings, restore: str, stamp: inbox.Stamp | None = None
+    importer: Importer, path: Path, options: ImportSettings, restore: str, stamp: inbox.Stamp | None = None
 ) -> Tally:
     """Import all of one file or none of it. With a `stamp`, the file must still have it at the end."""
     tally = Tally(files=1)
 
     def batches() -> Iterator[pa.Table]:
-        yield from _posts(workspace, path, options, tally)
+        yield from _posts(importer.workspace, path, options, tally)
         if stamp and inbox.stamp_of(path) != stamp:
             raise _StillGrowing
 
-    added = store.add_posts(workspace, batches(), restore=restore)
+    added = importer.add(batches(), restore)
     tally.stored = added.stored
     tally.dropped.update(duplicate=added.duplicates, forgotten=added.forgotten)
     return tally

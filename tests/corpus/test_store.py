@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from emolex_tasks.corpus import store
 from emolex_tasks.corpus.forget import Selection, forget, forget_damaged
+from emolex_tasks.corpus.importer import FILES_PER_COMPACTION, Importer
 from emolex_tasks.corpus.manifest import read_manifest
 from emolex_tasks.corpus.store import Added, add_posts, compact, read_slice, sweep
 from emolex_tasks.errors import UserError
@@ -190,3 +191,30 @@ def test_slices_are_not_swept_away_when_the_manifest_is_lost(workspace):
     with pytest.raises(UserError, match=r"manifest\.json is missing"):
         sweep(workspace, grace_seconds=0)
     assert len(files(workspace)) == 1
+
+
+def test_many_files_of_one_period_read_few_slices_and_leave_earlier_ones_alone(workspace, monkeypatch):
+    add_posts(workspace, [posts("earlier")])
+    (earlier,) = read_manifest(workspace).slices
+    reads, importer, count = [], Importer(workspace), 2 * FILES_PER_COMPACTION
+    monkeypatch.setattr(store, "read_slice", lambda *given: reads.append(given) or read_slice(*given))
+    for number in range(count):
+        assert importer.add([posts("earlier", str(number // 2), str(number))], "none").stored == 1
+    assert sorted(stored(workspace)) == sorted(["earlier", *map(str, range(count))])
+    assert len(reads) < 2 * count
+    assert len(slices := read_manifest(workspace).slices) == 2 and earlier in slices
+
+
+def test_an_importer_does_not_remember_posts_that_failed_or_were_forgotten(workspace):
+    def failing():
+        yield posts("half")
+        raise UserError("a bad row")
+
+    importer = Importer(workspace)
+    importer.add([posts("kept")], "none")
+    with pytest.raises(UserError):
+        importer.add(failing(), "none")
+    assert importer.add([posts("half", "kept", source="b.csv")], "none") == Added(1, 1)
+    forget(workspace, Selection(sources=["b.csv"]))
+    assert importer.add([posts("half", "kept")], "all") == Added(1, 1)
+    assert sorted(stored(workspace)) == ["half", "kept"]
