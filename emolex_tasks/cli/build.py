@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from emolex_tasks.cli.common import FromDay, Home, Json, Lang, ToDay, parse_day, print_json, progress, tell
-from emolex_tasks.cli.ingest import DateColumn, DayOrder, Encoding, TextColumn
+from emolex_tasks.cli.ingest import DateColumn, DayOrder, Encoding, TextColumn, import_options
 from emolex_tasks.errors import UserError
 from emolex_tasks.workspace import Workspace
 
@@ -56,7 +56,6 @@ def build(
     """Build and publish a lexicon from the corpus, with no scheduler."""
     from emolex_tasks.lexicon import copies, releases
     from emolex_tasks.resources import check_language
-    from emolex_tasks.settings import ImportSettings, validated
     from emolex_tasks.stages import build as stages
     from emolex_tasks.stages import ingest
 
@@ -91,8 +90,7 @@ def build(
 
         account = None
         if files:
-            given = {"text_column": text_column, "date_column": date_column, "encoding": encoding}
-            options = validated(ImportSettings, given | {"lang": lang, "day_order": day_order}, "options")
+            options = import_options(lang, text_column, date_column, encoding, day_order)
             account = ingest.ingest_files(workspace, files, options)
             report("ingest", {"lines": ingest.describe_account(account)})
         langs = [lang] if lang else stages.languages_to_build(workspace)

@@ -1,18 +1,35 @@
 """`emolex ingest` and `emolex forget`: posts into the corpus, and out of it."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from emolex_tasks.cli.common import FromDay, Home, Json, ToDay, parse_day, print_json, progress
 from emolex_tasks.errors import UserError
+from emolex_tasks.plurals import counted
 from emolex_tasks.workspace import Workspace
+
+if TYPE_CHECKING:
+    from emolex_tasks.settings import ImportSettings
 
 TextColumn = Annotated[str | None, typer.Option(help="The column or dotted JSON field with the text.")]
 DateColumn = Annotated[str | None, typer.Option(help="The column or dotted JSON field with the time.")]
 Encoding = Annotated[str | None, typer.Option(show_default="detected", help="Such as utf-8 or gbk.")]
 DayOrder = Annotated[str | None, typer.Option(metavar="dmy|mdy", help="How to read 03/04/2020.")]
+
+
+def import_options(
+    lang: str | None,
+    text_column: str | None,
+    date_column: str | None,
+    encoding: str | None,
+    day_order: str | None,
+) -> "ImportSettings":
+    from emolex_tasks.settings import ImportSettings, validated
+
+    given = {"text_column": text_column, "date_column": date_column, "encoding": encoding}
+    return validated(ImportSettings, given | {"lang": lang, "day_order": day_order}, "options")
 
 
 def ingest(
@@ -31,7 +48,6 @@ def ingest(
     home: Home = None,
 ) -> None:
     """Add the posts in some files to the corpus, each once."""
-    from emolex_tasks.settings import ImportSettings, validated
     from emolex_tasks.stages import ingest as stage
 
     def report(account: stage.Account) -> None:
@@ -40,13 +56,7 @@ def ingest(
         else:
             print(*stage.describe_account(account), sep="\n")
 
-    given = {
-        "text_column": text_column,
-        "date_column": date_column,
-        "encoding": encoding,
-        "day_order": day_order,
-    }
-    options = validated(ImportSettings, given | {"lang": lang}, "options")
+    options = import_options(lang, text_column, date_column, encoding, day_order)
     try:
         with progress("Importing posts"):
             account = stage.ingest_files(Workspace.at(home), files, options, restore=restore)
@@ -77,7 +87,6 @@ def forget(
     from emolex_tasks.corpus import forget as corpus
     from emolex_tasks.sources import layouts, tables
     from emolex_tasks.stages import housekeeping
-    from emolex_tasks.stages.account import counted
     from emolex_tasks.stages.ingest import forget_damaged
 
     workspace = Workspace.at(home)

@@ -12,7 +12,7 @@ import typer
 
 from emolex_tasks import resources, storage
 from emolex_tasks.cli.common import Home, parse_day, progress, tell
-from emolex_tasks.cli.ingest import DateColumn, DayOrder, Encoding, TextColumn
+from emolex_tasks.cli.ingest import DateColumn, DayOrder, Encoding, TextColumn, import_options
 from emolex_tasks.errors import UserError
 from emolex_tasks.workspace import Workspace
 
@@ -40,10 +40,8 @@ def up(
     from emolex_tasks.hosting.api import INGEST
     from emolex_tasks.hosting.following import Follower
     from emolex_tasks.hosting.local import reserved
-    from emolex_tasks.settings import ImportSettings, validated
 
-    given = {"text_column": text_column, "date_column": date_column, "encoding": encoding}
-    options = validated(ImportSettings, given | {"lang": lang, "day_order": day_order}, "options")
+    options = import_options(lang, text_column, date_column, encoding, day_order)
     if sample and not files and _is_empty(workspace):
         workspace, files = _sample_workspace(workspace), [SAMPLE]
         _say(f"No posts were given, so this uses a sample of model-written posts, in {workspace.home}")

@@ -1,6 +1,5 @@
 """The counts behind the graph, taken in DuckDB."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,11 +7,10 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection
 from scipy import sparse
 
-from emolex_tasks import threads
 from emolex_tasks.corpus.database import query
 from emolex_tasks.corpus.segmented import as_lists
 from emolex_tasks.text.terms import presence
-from emolex_tasks.text.tokens import Tokens, offsets_of
+from emolex_tasks.text.tokens import Tokens
 
 # Pairs grow with the square of a post's length. A post of 140 characters has at most about 60 candidates.
 MOST_WORDS_PER_POST = 150
@@ -39,24 +37,15 @@ def candidates(db: DuckDBPyConnection, tokens: Tokens, eligible: np.ndarray, min
 def vertex_counts(tokens: Tokens, vertices: list[str], most_per_post: int | None = None) -> sparse.csr_array:
     """(post, vertex) counts. Of a very long post, only the first `most_per_post` occurrences count."""
     mapping = tokens.renumbering({vertex: i for i, vertex in enumerate(vertices)})
+    is_vertex = mapping >= 0
 
     def count(block: Tokens) -> sparse.csr_array:
-        kept = block.only(mapping >= 0)
+        kept = block.only(is_vertex)
         if most_per_post and kept.lengths.max(initial=0) > most_per_post:
             kept = kept.where(np.arange(len(kept.ids)) < (kept.offsets + most_per_post)[kept.rows])
         return presence(Tokens(vertices, np.zeros(len(vertices), np.int8), mapping[kept.ids], kept.offsets))
 
-    return stacked(tokens.per_block(count))
-
-
-def stacked(blocks: Sequence[sparse.csr_array]) -> sparse.csr_array:
-    """`sparse.vstack`, in threads."""
-    offsets = offsets_of(np.concatenate([np.diff(block.indptr) for block in blocks]))
-    data, indices = (
-        threads.joined([getattr(block, name) for block in blocks]) for name in ("data", "indices")
-    )
-    offsets = offsets.astype(indices.dtype) if offsets[-1] < 2**31 else offsets
-    return sparse.csr_array((data, indices, offsets), shape=(len(offsets) - 1, blocks[0].shape[1]))
+    return sparse.vstack(tokens.per_block(count), format="csr")
 
 
 def posts_holding(counts: sparse.csr_array) -> np.ndarray:

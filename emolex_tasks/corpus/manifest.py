@@ -1,6 +1,6 @@
 """The list of live slices. Swapping this one file is what commits a change to the corpus."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -26,6 +26,11 @@ class Slice(BaseModel, frozen=True):
 
     def path(self, workspace: Workspace) -> Path:
         return workspace.corpus / self.lang / f"{self.name}.parquet"
+
+
+def end_times(slices: Iterable[Slice]) -> list[datetime]:
+    """The first and last time of each slice that is dated."""
+    return [moment for part in slices for moment in (part.first, part.last) if moment]
 
 
 class Manifest(BaseModel):

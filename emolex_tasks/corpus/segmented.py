@@ -10,7 +10,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import feather
 
-from emolex_tasks import threads
 from emolex_tasks.text.tokenizer import Tokenizer
 from emolex_tasks.text.tokens import Kind, Tokens
 
@@ -53,7 +52,7 @@ class SharedVocabulary:
 
     def __init__(self, folders: Sequence[Path], more_words: list[str]) -> None:
         self._folders = folders
-        own = threads.each(_read, [folder / "pieces-vocabulary.arrow" for folder in folders])
+        own = [_read(folder / "pieces-vocabulary.arrow") for folder in folders]
         chunks = [chunk for table in own for chunk in table["token"].chunks]
         encoded = pa.chunked_array([*chunks, pa.array(more_words, pa.string())]).dictionary_encode()
         # Sorted here, where it is quick, `Tokens.compact` later finds little to do.

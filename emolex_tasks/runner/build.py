@@ -4,7 +4,7 @@ from datetime import date
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from emolex_tasks.corpus.manifest import read_manifest
+from emolex_tasks.corpus.manifest import end_times, read_manifest
 from emolex_tasks.errors import UserError
 from emolex_tasks.runner import days
 from emolex_tasks.runner.call import MOST_TASKS
@@ -44,9 +44,7 @@ def plan_form(workspace: Workspace, form: dict[str, Any]) -> Summary:
 def _periods(workspace: Workspace, lang: str, settings: LexiconSettings, period: str) -> list[dict[str, Any]]:
     zone = ZoneInfo(workspace.settings.timezone)
     slices = read_manifest(workspace).of(lang)
-    dated = [
-        moment.astimezone(zone).date() for part in slices for moment in (part.first, part.last) if moment
-    ]
+    dated = [moment.astimezone(zone).date() for moment in end_times(slices)]
     if not dated:
         return []
     first, last = (

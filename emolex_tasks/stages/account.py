@@ -4,6 +4,8 @@ from collections import Counter
 from dataclasses import dataclass, field, fields
 from typing import Any
 
+from emolex_tasks.plurals import counted
+
 LOW_EMOTICON_SHARE = 0.05
 _REASONS = {
     "duplicate": "as duplicates",
@@ -57,10 +59,6 @@ class Tally:
             "set_aside": self.set_aside,
             "waiting": self.waiting,
         }
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def describe_account(account: Account) -> list[str]:

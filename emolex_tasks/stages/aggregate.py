@@ -11,7 +11,7 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection
 from scipy import sparse
 
-from emolex_tasks import storage, threads
+from emolex_tasks import storage
 from emolex_tasks.corpus import counts
 from emolex_tasks.corpus.database import connect
 from emolex_tasks.corpus.segmented import Pieces
@@ -77,13 +77,11 @@ def _aggregate(build: Build, folder: Path) -> Summary:
 
         merges = _merges(build, raw, known)
         tokens = Merger(merges)(raw).compact()
-        tags, _ = threads.together(
-            lambda: _tags(build, db, tokens, merges),
-            lambda: Pieces(tokens, facts.select(["day"])).save(folder, "used") if build.is_refined else None,
-        )
+        tags = _tags(build, db, tokens, merges)
         signals = build.emoticon_counts | build.cues
         reach = as_matrix(signals, [name for name in signals if name in tokens.numbers], len(build.scheme))
         if build.is_refined:
+            Pieces(tokens, facts.select(["day"])).save(folder, "used")
             # The walk is the paper's, so it sees only the posts that the paper would keep.
             is_plain = ~(facts["has_negation"].to_numpy() | facts["has_adversative"].to_numpy())
             has_signal = tokens.rows_with(tokens.among({*build.seeds, *build.kept_emoticons}))

@@ -3,7 +3,7 @@
 import csv
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -71,10 +71,13 @@ class Build:
         return self.workspace.work / stage / f"{self.plan.lang}-{self.plan.fingerprints[stage]}"
 
     def run(self, stage: str, make: Callable[[Self, Path], Summary]) -> Summary:
-        with threads.allowing(self.workspace.settings.workers):
-            summary = run_step(self.folder(stage), partial(make, self))
-        pa.default_memory_pool().release_unused()  # or the next stage's arrays would come on top of it
-        return summary
+        def make_in_threads(folder: Path) -> Summary:
+            with threads.allowing(self.workspace.settings.workers):
+                summary = make(self, folder)
+            pa.default_memory_pool().release_unused()  # or the next stage's arrays would come on top of it
+            return summary
+
+        return run_step(self.folder(stage), make_in_threads)
 
     def check(self) -> None:
         """Read every input now, so that a bad one fails before any work is done."""

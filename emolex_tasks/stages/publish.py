@@ -6,6 +6,7 @@ from importlib.metadata import version
 from typing import Any
 
 from emolex_tasks import storage
+from emolex_tasks.corpus.manifest import end_times
 from emolex_tasks.lexicon import releases
 from emolex_tasks.lexicon.draft import read_entries
 from emolex_tasks.lexicon.release_files import write_release_files
@@ -97,7 +98,7 @@ def _manifest(build: Build, name: str) -> dict[str, Any]:
         setting: [{"name": path.name, "sha256": plan.digests[str(path)]} for path in paths]
         for setting, paths in settings.files().items()
     }
-    times = [moment for part in plan.slices for moment in (part.first, part.last) if moment]
+    times = end_times(plan.slices)
     return {
         "format_version": releases.FORMAT_VERSION,
         "emolex": version("emolex"),

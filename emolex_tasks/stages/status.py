@@ -4,7 +4,7 @@ import os
 import shutil
 from typing import Any
 
-from emolex_tasks.corpus.manifest import Slice, read_manifest
+from emolex_tasks.corpus.manifest import Slice, end_times, read_manifest
 from emolex_tasks.corpus.store import read_slice
 from emolex_tasks.errors import UserError, describe
 from emolex_tasks.lexicon.releases import Releases, released_languages
@@ -54,7 +54,7 @@ def status(workspace: Workspace) -> dict[str, Any]:
 
 
 def _corpus(slices: list[Slice]) -> dict[str, Any]:
-    times = [moment for part in slices for moment in (part.first, part.last) if moment]
+    times = end_times(slices)
     return {
         "posts": sum(part.posts for part in slices),
         "undated": sum(part.posts for part in slices if not part.first),

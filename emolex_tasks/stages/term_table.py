@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from emolex_tasks import threads
-from emolex_tasks.corpus.counts import stacked, tally
+from emolex_tasks.corpus.counts import tally
 from emolex_tasks.stages.inputs import Build
 from emolex_tasks.text import terms as forms
 from emolex_tasks.text.pairs import PairFinder, common_pairs
@@ -54,20 +54,13 @@ def gather_terms(build: Build, posts: Tokens, sentences: Tokens, listed: list[st
     """`listed` tokens are terms whether or not a post has them."""
     pack = build.pack
     # The posts' vocabulary comes first, so that their many ids stay as they are.
-    own, more = (
-        Tokens.listing(posts.vocabulary, posts.kinds),
-        Tokens.listing(listed, build.tokenizer.kinds(listed)),
-    )
-    tokens = Tokens.concatenate([own, sentences, more])
+    known = Tokens.listing(posts.vocabulary, posts.kinds)
+    tokens = Tokens.concatenate([known, sentences, Tokens.listing(listed, build.tokenizer.kinds(listed))])
     posts = Tokens(tokens.vocabulary, tokens.kinds, posts.ids, posts.offsets)
-    post_slots, sentence_slots = (
-        posts.per_block(partial(forms.occurrences, pack=pack)),
-        forms.occurrences(tokens, pack),
-    )
-    is_kept = (
-        tally(threads.joined([block.indices for block in post_slots]), sentence_slots.shape[1])
-        >= FEWEST_POSTS
-    )
+    post_slots = posts.per_block(partial(forms.occurrences, pack=pack))
+    sentence_slots = forms.occurrences(tokens, pack)  # the only rows that `tokens` has
+    support = tally(threads.joined([block.indices for block in post_slots]), sentence_slots.shape[1])
+    is_kept = support >= FEWEST_POSTS
     is_kept[sentence_slots.indices] = True
     is_kept[::2] |= tokens.among(set(listed))
     is_kept[1::2] |= tokens.among(set(build.cues)) & (tokens.kinds == Kind.WORD)
@@ -77,18 +70,11 @@ def gather_terms(build: Build, posts: Tokens, sentences: Tokens, listed: list[st
     pairs = common_pairs(sentences, pack, FEWEST_PAIR_SENTENCES) if build.uses("pairs") else []
     rows = len(wholes) + len(parts) + len(pairs)
 
-    columns = np.where(is_kept, np.cumsum(is_kept, dtype=np.int32) - 1, -1)
-
     def kept(by_slot: sparse.csr_array) -> sparse.csr_array:
         # Scaled before rare terms are dropped, as a text is when it is scored.
         weights = by_slot.data * np.repeat(forms.length_scale(by_slot), np.diff(by_slot.indptr))
-        found = columns.take(by_slot.indices)
-        offsets = (by_slot.indptr - np.searchsorted(np.flatnonzero(found < 0), by_slot.indptr)).astype(
-            np.int32
-        )
-        return sparse.csr_array(
-            (weights[found >= 0], found[found >= 0], offsets), shape=(by_slot.shape[0], rows)
-        )
+        scaled = sparse.csr_array((weights, by_slot.indices, by_slot.indptr), shape=by_slot.shape)
+        return _widened(scaled[:, slots], 0, rows)
 
     find_pairs = PairFinder(pairs, pack)
     in_posts, in_sentences = (_widened(find_pairs(x), rows - len(pairs), rows) for x in (posts, sentences))
@@ -99,7 +85,7 @@ def gather_terms(build: Build, posts: Tokens, sentences: Tokens, listed: list[st
         parts,
         pairs,
         made_of + sparse.eye_array(rows, dtype=np.float32, format="csr"),
-        stacked(threads.each(kept, post_slots)),
+        sparse.vstack(threads.each(kept, post_slots), format="csr"),
         in_posts,
         sparse.csr_array(kept(sentence_slots) + in_sentences * forms.length_scale(sentence_slots)[:, None]),
     )

@@ -47,9 +47,8 @@ class Views:
     @cached_property
     def mixed(self) -> np.ndarray:
         """(row, the columns of each of `VIEWS`)."""
-        threads.together(
-            lambda: self.labels, lambda: self.support
-        )  # cached now, since both threads read them
+        # Cached first, since both threads below read them.
+        threads.together(lambda: self.labels, lambda: self.support)
         fitted, counted = threads.together(self._regression, self._counted)
         views = counted | {
             "emoticon": self._emoticon,

@@ -22,10 +22,8 @@ class Index:
         keys = string_keys(strings)
         order = np.argsort(keys)
         # A last entry that stands for "not found" takes whatever is beyond every key.
-        self._keys, self._numbers = (
-            np.append(keys[order], ~np.uint64(0)),
-            np.append(order, -1).astype(np.int32),
-        )
+        self._keys = np.append(keys[order], ~np.uint64(0))
+        self._numbers = np.append(order, -1).astype(np.int32)
 
     def __call__(self, strings: Sequence[str]) -> np.ndarray:
         """Each string's number, or -1."""

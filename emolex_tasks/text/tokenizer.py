@@ -63,10 +63,8 @@ class Tokenizer:
         if self._spacing:
             numbers = numbering()
             parts = [self._spacing.cut(text, numbers) for text in cleaned]
-            ids, lengths = (
-                np.concatenate(arrays) for arrays in zip(*((x.ids, x.lengths) for x in parts), strict=True)
-            )
-            return self._normalised(numbers, ids, offsets_of(lengths))
+            offsets = offsets_of(np.concatenate([part.lengths for part in parts]))
+            return self._normalised(numbers, np.concatenate([part.ids for part in parts]), offsets)
         ids, raw = distinct_spans("".join(cleaned), np.concatenate(list(map(self._chinese_lengths, cleaned))))
         numbers = numbering(raw)
         return self._normalised(numbers, ids, np.append(0, np.flatnonzero(ids == numbers[END_OF_TEXT]) + 1))

@@ -5,6 +5,8 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from emolex_tasks.plurals import counted
+
 TEMPLATES = Path(__file__).parent / "templates"
 
 
@@ -31,7 +33,3 @@ def number(value: Any, digits: int = 3) -> str:
 
 def percent(share: float) -> str:
     return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
-
-
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
