@@ -35,7 +35,7 @@ $(INSTALLED): requirements.txt pyproject.toml | $(BIN)/uv
 	@touch $@
 
 $(BIN)/uv:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "emolex needs Python 3.11 or newer: make PYTHON=python3.11")'
+	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15) and "emolex needs Python 3.11 to 3.14: make PYTHON=python3.11")'
 	@echo "Installing into .venv; the first time takes a minute or two."
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv

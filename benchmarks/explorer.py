@@ -7,9 +7,9 @@ import time
 
 import requests
 
+from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.explorer.editions import Shelf
 from emolex_tasks.hosting.home import USER, AirflowHome
-from emolex_tasks.workspace import Workspace
 
 REQUESTS = 40
 

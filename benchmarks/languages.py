@@ -18,7 +18,7 @@ from emolex_tasks.evaluation import measure, metrics
 from emolex_tasks.evaluation.labelled import Labelled
 from emolex_tasks.evaluation.references import read_reference
 from emolex_tasks.lexicon.scorer import Scorer
-from emolex_tasks.sources.tables import read_rows
+from emolex_tasks.sources.files.tables import read_rows
 from emolex_tasks.text.packs import load_pack
 from emolex_tasks.text.tokenizer import Tokenizer
 

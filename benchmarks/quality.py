@@ -16,12 +16,13 @@ import pyarrow.parquet as pq
 from harness import DATA, POSTS, all_posts, header, row
 
 from emolex_tasks import Lexicon
+from emolex_tasks.analysis.evaluate import evaluate_lexicon
+from emolex_tasks.config.build import Ingredient
+from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.lexicon import lexicon as loading
 from emolex_tasks.lexicon.lexicon import STARTERS
-from emolex_tasks.settings import Ingredient
-from emolex_tasks.stages import build, ingest
-from emolex_tasks.stages.compare import evaluate_lexicon
-from emolex_tasks.workspace import Workspace
+from emolex_tasks.stages.build import pipeline as build
+from emolex_tasks.stages.ingest import files as ingest
 
 LABELLED, LEXICONS = DATA / "zh/labelled", DATA / "zh/lexicons"
 NLPCC_TRAIN, NLPCC_TEST = LABELLED / "nlpcc2014_train.parquet", LABELLED / "nlpcc2014_test.parquet"

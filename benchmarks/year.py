@@ -8,8 +8,9 @@ from pathlib import Path
 import pyarrow.parquet as pq
 from harness import DATA, header, row
 
-from emolex_tasks.stages import build, ingest
-from emolex_tasks.workspace import Workspace
+from emolex_tasks.config.workspace import Workspace
+from emolex_tasks.stages.build import pipeline as build
+from emolex_tasks.stages.ingest import files as ingest
 
 NIGHTS, POSTS_A_NIGHT = 365, 1000
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from emolex_tasks.errors import UserError
+from emolex_tasks.common.errors import UserError
 
 PACKAGE = Path(__file__).resolve().parent
 DATA = PACKAGE / "data"

@@ -18,19 +18,20 @@ import numpy as np
 import pyarrow.parquet as pq
 from recipes import Recipe, write_labelled
 
-from emolex_tasks import storage
-from emolex_tasks.emotions import NEUTRAL
+from emolex_tasks.common import storage
+from emolex_tasks.config.emotions import NEUTRAL
+from emolex_tasks.config.ingest import ImportSettings
+from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.evaluation.labelled import Labelled, read_labelled
 from emolex_tasks.lexicon.entries import ENTRIES_FILE
 from emolex_tasks.lexicon.lexicon import STARTERS
-from emolex_tasks.settings import ImportSettings
-from emolex_tasks.stages import build, ingest
-from emolex_tasks.stages.inputs import count_emoticons
-from emolex_tasks.stages.names import is_common_word
+from emolex_tasks.stages.build import pipeline as build
+from emolex_tasks.stages.build.inputs import count_emoticons
+from emolex_tasks.stages.build.names import is_common_word
+from emolex_tasks.stages.ingest import files as ingest
 from emolex_tasks.text.packs import Pack, load_pack
 from emolex_tasks.text.tokenizer import Tokenizer
 from emolex_tasks.text.tokens import Kind
-from emolex_tasks.workspace import Workspace
 
 STARTER_FILES = ("scoring.json", "weights.parquet", "lexicon.parquet", "emoticons.parquet")
 RATED_SENTENCES = 12  # how many labelled sentences an emoticon's full rating counts for

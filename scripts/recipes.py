@@ -10,7 +10,7 @@ from typing import Any, Self
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from emolex_tasks.emotions import NEUTRAL, Scheme, load_scheme
+from emolex_tasks.config.emotions import NEUTRAL, Scheme, load_scheme
 from emolex_tasks.evaluation.labelled import Labelled
 from emolex_tasks.text.packs import load_pack
 

@@ -6,9 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from emolex_tasks.emotions import find_scheme
-from emolex_tasks.settings import AirflowSettings, LexiconSettings, Settings
-from emolex_tasks.stages.plan import STAGE_SETTINGS
+from emolex_tasks.config.airflow import AirflowSettings
+from emolex_tasks.config.build import LexiconSettings
+from emolex_tasks.config.emotions import find_scheme
+from emolex_tasks.config.settings import Settings
+from emolex_tasks.stages.build.plan import STAGE_SETTINGS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

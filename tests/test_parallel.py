@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from emolex_tasks import parallel
+from emolex_tasks.common import parallel
 
 
 @pytest.mark.parametrize("platform", ["linux", "darwin"])

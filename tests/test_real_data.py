@@ -2,9 +2,9 @@
 
 import pytest
 
-from emolex_tasks.stages import ingest
-from emolex_tasks.stages.compare import evaluate_lexicon
-from emolex_tasks.workspace import Workspace
+from emolex_tasks.analysis.evaluate import evaluate_lexicon
+from emolex_tasks.config.workspace import Workspace
+from emolex_tasks.stages.ingest import files as ingest
 from tests.support.building import built
 
 

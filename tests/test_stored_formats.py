@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 
 from emolex_tasks import Lexicon
-from emolex_tasks.errors import UserError
-from emolex_tasks.lexicon.releases import Releases
-from emolex_tasks.stages.ingest import ingest_files
+from emolex_tasks.common.errors import UserError
+from emolex_tasks.config.workspace import Workspace
+from emolex_tasks.releases.store import Releases
+from emolex_tasks.stages.ingest.files import ingest_files
 from emolex_tasks.stages.status import status
-from emolex_tasks.workspace import Workspace
 from tests.support.building import SAMPLE, built, refusal, run
 
 STORED = Path(__file__).parent / "stored"

@@ -3,7 +3,7 @@ import threading
 import numpy as np
 import pytest
 
-from emolex_tasks import threads
+from emolex_tasks.common import threads
 
 
 def test_work_stays_in_the_calling_thread_unless_more_are_allowed():

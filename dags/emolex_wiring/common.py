@@ -9,10 +9,11 @@ from typing import Any
 from airflow.sdk import Asset, Context, get_current_context, task
 from airflow.sdk.exceptions import AirflowException, AirflowFailException, AirflowSkipException
 
-from emolex_tasks.errors import UserError, describe
+from emolex_tasks.common.errors import UserError, describe
+from emolex_tasks.config.airflow import SMTP_NOTIFIER
+from emolex_tasks.config.settings import Settings, read_toml, validated
+from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.runner.call import call
-from emolex_tasks.settings import SMTP_NOTIFIER, Settings, read_toml, validated
-from emolex_tasks.workspace import Workspace
 
 if not os.environ.get("EMOLEX_HOME"):
     raise UserError("set EMOLEX_HOME to the workspace's folder for every Airflow component")

@@ -6,9 +6,9 @@ from typing import Any
 from airflow.sdk import Connection, get_current_context
 from airflow.sdk.exceptions import AirflowNotFoundException, AirflowRescheduleException
 
-from emolex_tasks.errors import UserError, describe
+from emolex_tasks.common.errors import UserError, describe
+from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.sources.crawl.credentials import credential_environment
-from emolex_tasks.workspace import Workspace
 from emolex_wiring.common import stop
 from emolex_wiring.forms import INGEST_FORM, filled
 

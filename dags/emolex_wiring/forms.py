@@ -5,8 +5,8 @@ from typing import Any, get_args
 from airflow.sdk import Param, get_current_context
 
 from emolex_tasks import resources
+from emolex_tasks.config.build import LexiconSettings, Method
 from emolex_tasks.runner.days import PERIODS
-from emolex_tasks.settings import LexiconSettings, Method
 from emolex_wiring.common import stop
 
 _BOUNDS = {"ge": "minimum", "gt": "exclusiveMinimum", "le": "maximum", "lt": "exclusiveMaximum"}

@@ -4,9 +4,9 @@ import sys
 
 import typer
 
-from emolex_tasks import parallel
 from emolex_tasks.cli import build, evaluate, export, hashtags, ingest, releases, score, up
-from emolex_tasks.errors import UserError, describe
+from emolex_tasks.common import parallel
+from emolex_tasks.common.errors import UserError, describe
 
 app = typer.Typer(
     help="Build emotion lexicons from microblog posts, and score text with them.",

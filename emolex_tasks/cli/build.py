@@ -7,8 +7,8 @@ import typer
 
 from emolex_tasks.cli.common import FromDay, Home, Json, Lang, ToDay, parse_day, print_json, progress, tell
 from emolex_tasks.cli.ingest import DateColumn, DayOrder, Encoding, TextColumn, import_options
-from emolex_tasks.errors import UserError
-from emolex_tasks.workspace import Workspace
+from emolex_tasks.common.errors import UserError
+from emolex_tasks.config.workspace import Workspace
 
 METHODS = "refined, mlrw, mlrw-emoticons, mlrw-seeds, pmi-emoticons, pmi-seeds, depechemood or soa."
 Emotions = Annotated[str | None, typer.Option(help="dutir7, ekman6, smp5, ucomp, or your own TOML file.")]
@@ -54,10 +54,11 @@ def build(
     home: Home = None,
 ) -> None:
     """Build and publish a lexicon from the corpus, with no scheduler."""
-    from emolex_tasks.lexicon import copies, releases
+    from emolex_tasks.releases import copies
+    from emolex_tasks.releases import store as releases
     from emolex_tasks.resources import check_language
-    from emolex_tasks.stages import build as stages
-    from emolex_tasks.stages import ingest
+    from emolex_tasks.stages.build import pipeline as stages
+    from emolex_tasks.stages.ingest import files as ingest
 
     paths = {"test": test, "reference": reference, "prior": prior, "seeds": seeds, "dictionary": dictionary}
     changes = _named_settings(setting or []) | {

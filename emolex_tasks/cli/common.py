@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
-from emolex_tasks.errors import UserError
+from emolex_tasks.common.errors import UserError
 
 Home = Annotated[
     Path | None, typer.Option(envvar="EMOLEX_HOME", show_default="./workspace", help="The workspace folder.")

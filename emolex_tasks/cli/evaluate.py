@@ -7,8 +7,8 @@ import typer
 
 from emolex_tasks.cli.build import Emotions, scheme_argument
 from emolex_tasks.cli.common import Home, Json, Lang, print_json, progress
-from emolex_tasks.errors import UserError
-from emolex_tasks.workspace import Workspace
+from emolex_tasks.common.errors import UserError
+from emolex_tasks.config.workspace import Workspace
 
 
 def evaluate(
@@ -31,9 +31,9 @@ def evaluate(
     """Measure a lexicon on labelled sentences, against a reference lexicon, or both."""
     import pyarrow as pa
 
+    from emolex_tasks.analysis.evaluate import evaluate_lexicon
     from emolex_tasks.cli.output import draw
     from emolex_tasks.evaluation import measure
-    from emolex_tasks.stages.compare import evaluate_lexicon
 
     if not (labels or reference):
         raise UserError("give --labels, --reference or both")

@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from emolex_tasks import storage
 from emolex_tasks.cli.common import Home, Json, Lang, LexiconName, print_json
-from emolex_tasks.errors import UserError
-from emolex_tasks.workspace import Workspace
+from emolex_tasks.common import storage
+from emolex_tasks.common.errors import UserError
+from emolex_tasks.config.workspace import Workspace
 
 _BINARY = {".xlsx", ".parquet"}
 
@@ -39,8 +39,8 @@ def export(
     home: Home = None,
 ) -> None:
     """Write a lexicon in the format of another tool."""
-    from emolex_tasks.lexicon.choosing import choose_lexicon
-    from emolex_tasks.lexicon.exports import find_format
+    from emolex_tasks.releases.choosing import choose_lexicon
+    from emolex_tasks.releases.exports import find_format
 
     if min_strength is not None and not 0 <= min_strength <= 1:
         raise UserError(f"--min-strength is {min_strength}; give a number from 0 to 1")

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from emolex_tasks.cli.common import Home, Json
-from emolex_tasks.workspace import Workspace
+from emolex_tasks.config.workspace import Workspace
 
 
 def hashtags(
@@ -29,7 +29,7 @@ def hashtags(
 ) -> None:
     """Compare the languages' hashtag lexicons, which `build --method soa` makes."""
     from emolex_tasks.cli.output import emit
-    from emolex_tasks.lexicon import side_by_side as views
+    from emolex_tasks.releases import side_by_side as views
     from emolex_tasks.resources import check_language
 
     lexicons = views.hashtag_lexicons(Workspace.at(home), list(map(check_language, lang or [])))

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from emolex_tasks.cli.common import FromDay, Home, Json, ToDay, parse_day, print_json, progress
-from emolex_tasks.errors import UserError
-from emolex_tasks.plurals import counted
-from emolex_tasks.workspace import Workspace
+from emolex_tasks.common.errors import UserError
+from emolex_tasks.common.plurals import counted
+from emolex_tasks.config.workspace import Workspace
 
 if TYPE_CHECKING:
-    from emolex_tasks.settings import ImportSettings
+    from emolex_tasks.config.ingest import ImportSettings
 
 TextColumn = Annotated[str | None, typer.Option(help="The column or dotted JSON field with the text.")]
 DateColumn = Annotated[str | None, typer.Option(help="The column or dotted JSON field with the time.")]
@@ -26,7 +26,8 @@ def import_options(
     encoding: str | None,
     day_order: str | None,
 ) -> "ImportSettings":
-    from emolex_tasks.settings import ImportSettings, validated
+    from emolex_tasks.config.ingest import ImportSettings
+    from emolex_tasks.config.settings import validated
 
     given = {"text_column": text_column, "date_column": date_column, "encoding": encoding}
     return validated(ImportSettings, given | {"lang": lang, "day_order": day_order}, "options")
@@ -48,7 +49,7 @@ def ingest(
     home: Home = None,
 ) -> None:
     """Add the posts in some files to the corpus, each once."""
-    from emolex_tasks.stages import ingest as stage
+    from emolex_tasks.stages.ingest import files as stage
 
     def report(account: stage.Account) -> None:
         if as_json:
@@ -85,9 +86,9 @@ def forget(
     import pyarrow as pa
 
     from emolex_tasks.corpus import forget as corpus
-    from emolex_tasks.sources import layouts, tables
+    from emolex_tasks.sources.files import layouts, tables
     from emolex_tasks.stages import housekeeping
-    from emolex_tasks.stages.ingest import forget_damaged
+    from emolex_tasks.stages.ingest.files import forget_damaged
 
     workspace = Workspace.at(home)
     if not workspace.marker.exists():

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from emolex_tasks import spreadsheets
+from emolex_tasks.common import spreadsheets
 
 SHOWN_ROWS = 60
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from emolex_tasks.cli.common import Home, Json, Lang, print_json
-from emolex_tasks.workspace import Workspace
+from emolex_tasks.config.workspace import Workspace
 
 
 def status(as_json: Json = False, home: Home = None) -> None:
@@ -46,7 +46,7 @@ def rollback(
     home: Home = None,
 ) -> None:
     """Make an earlier release current again, or one that the gate held back."""
-    from emolex_tasks.lexicon.releases import Releases
+    from emolex_tasks.releases.store import Releases
     from emolex_tasks.resources import check_language
 
     store = Releases(Workspace.at(home), check_language(lang or "zh"))

@@ -11,8 +11,8 @@ import typer
 
 from emolex_tasks.cli.common import Home, Json, Lang, LexiconName, print_json, progress, tell
 from emolex_tasks.cli.ingest import DateColumn, DayOrder, Encoding, TextColumn
-from emolex_tasks.errors import UserError
-from emolex_tasks.workspace import Workspace
+from emolex_tasks.common.errors import UserError
+from emolex_tasks.config.workspace import Workspace
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -51,11 +51,11 @@ def score(
     home: Home = None,
 ) -> None:
     """Give each text its emotion, a second one, and a probability per emotion."""
+    from emolex_tasks.analysis import scoring
     from emolex_tasks.cli.output import emit
-    from emolex_tasks.emotions import NEUTRAL
-    from emolex_tasks.lexicon import scoring
-    from emolex_tasks.lexicon.choosing import choose_lexicon
-    from emolex_tasks.spreadsheets import check_table_name
+    from emolex_tasks.common.spreadsheets import check_table_name
+    from emolex_tasks.config.emotions import NEUTRAL
+    from emolex_tasks.releases.choosing import choose_lexicon
 
     if (texts and file) or not (texts or file or not sys.stdin.isatty()):
         raise UserError("give either texts to score or --file")
@@ -77,7 +77,7 @@ def score(
     tables = scoring.scored(chosen, batches, neutral=neutral)
     with progress("Scoring") if file and (out or by) else nullcontext():
         if by:
-            from emolex_tasks.lexicon.share_plot import check_plot_name, plot_shares
+            from emolex_tasks.analysis.share_plot import check_plot_name, plot_shares
 
             if plot := plot or (out and out.with_suffix(".png")):
                 check_plot_name(plot)
@@ -100,7 +100,7 @@ def _piped_lines() -> list[str]:
 def _text_batches(texts: list[str]) -> "Batches":
     import pyarrow as pa
 
-    from emolex_tasks import arrow
+    from emolex_tasks.common import arrow
 
     if any(map(_UNDECODED.search, texts)):
         raise UserError("the text is not in this terminal's encoding; save it to a file and give --file")
@@ -112,8 +112,8 @@ def _file_batches(workspace: Workspace, file: Path, by: str | None, options: dic
     """With `by`, each table holds only the rows' groups."""
     import pyarrow as pa
 
-    from emolex_tasks.lexicon.scoring import PERIODS, periods
-    from emolex_tasks.sources.tables import read_texts
+    from emolex_tasks.analysis.scoring import PERIODS, periods
+    from emolex_tasks.sources.files.tables import read_texts
 
     options |= {"on_reject": lambda message: tell(f"{message}; that row is left empty")}
     if not by or by.lower() not in PERIODS:
@@ -158,8 +158,8 @@ def show(
     import pyarrow as pa
 
     from emolex_tasks.cli.output import draw
-    from emolex_tasks.emotions import NEUTRAL
-    from emolex_tasks.lexicon.choosing import choose_lexicon
+    from emolex_tasks.config.emotions import NEUTRAL
+    from emolex_tasks.releases.choosing import choose_lexicon
 
     chosen, which = choose_lexicon(Workspace.at(home), lexicon, lang)
     if entry := chosen.entry(word):

@@ -10,11 +10,12 @@ from typing import Annotated, Any
 
 import typer
 
-from emolex_tasks import resources, storage
+from emolex_tasks import resources
 from emolex_tasks.cli.common import Home, parse_day, progress, tell
 from emolex_tasks.cli.ingest import DateColumn, DayOrder, Encoding, TextColumn, import_options
-from emolex_tasks.errors import UserError
-from emolex_tasks.workspace import Workspace
+from emolex_tasks.common import storage
+from emolex_tasks.common.errors import UserError
+from emolex_tasks.config.workspace import Workspace
 
 SAMPLE = resources.DATA / "sample" / "sample_posts.csv"
 SAMPLE_SETTINGS = "# This workspace holds the model-written sample.\n[build]\nmin_count = 2\n"
@@ -49,7 +50,7 @@ def up(
 
     with _until_stopped(is_failure=once), reserved(workspace.create(), port, tell) as airflow:
         if files:
-            from emolex_tasks.stages.ingest import queue_files
+            from emolex_tasks.stages.ingest.files import queue_files
 
             files = queue_files(workspace, files, options)
         with progress("Starting Airflow"):
@@ -152,7 +153,7 @@ def _say_how_to_log_in(api: Any) -> None:
 
 
 def _say_releases(workspace: Workspace) -> None:
-    from emolex_tasks.lexicon.releases import Releases, released_languages
+    from emolex_tasks.releases.store import Releases, released_languages
 
     current = {lang: Releases(workspace, lang).current() for lang in released_languages(workspace)}
     lines = [f"Current {lang} lexicon: {path / 'lexicon.csv'}" for lang, path in current.items() if path]
@@ -162,7 +163,7 @@ def _say_releases(workspace: Workspace) -> None:
 def _set_aside(workspace: Workspace, files: list[Path]) -> list[str]:
     if not files:
         return []
-    from emolex_tasks.stages.ingest import problems
+    from emolex_tasks.stages.ingest.files import problems
 
     return [problem["reason"] for problem in problems(workspace) if Path(problem["file"]) in files]
 

@@ -8,8 +8,9 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 
-from emolex_tasks import resources, storage
-from emolex_tasks.workspace import Workspace
+from emolex_tasks import resources
+from emolex_tasks.common import storage
+from emolex_tasks.config.workspace import Workspace
 
 
 @contextmanager

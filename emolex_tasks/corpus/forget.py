@@ -10,10 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from emolex_tasks import storage
+from emolex_tasks.common import storage
+from emolex_tasks.common.errors import UserError
+from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.corpus import store
-from emolex_tasks.errors import UserError
-from emolex_tasks.workspace import Workspace
 
 
 @dataclass(frozen=True)

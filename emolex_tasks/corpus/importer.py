@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 import pyarrow as pa
 
+from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.corpus import store
 from emolex_tasks.corpus.manifest import read_manifest
-from emolex_tasks.workspace import Workspace
 
 FILES_PER_COMPACTION = 50
 

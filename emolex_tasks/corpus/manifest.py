@@ -7,9 +7,9 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from emolex_tasks import storage
-from emolex_tasks.settings import validated
-from emolex_tasks.workspace import Workspace
+from emolex_tasks.common import storage
+from emolex_tasks.config.settings import validated
+from emolex_tasks.config.workspace import Workspace
 
 SLICE_POSTS = 50_000
 

@@ -20,11 +20,11 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from xxhash import xxh3_64_intdigest
 
-from emolex_tasks import storage
+from emolex_tasks.common import storage
+from emolex_tasks.common.errors import UserError
+from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.corpus.manifest import SLICE_POSTS, Manifest, Slice, changing_manifest, read_manifest
-from emolex_tasks.errors import UserError
-from emolex_tasks.schema import POST
-from emolex_tasks.workspace import Workspace
+from emolex_tasks.corpus.schema import POST
 
 STORED_POST = POST.append(pa.field("key", pa.uint64()))
 SLICE_BYTES = 64 * 2**20  # ends a slice of very long posts early

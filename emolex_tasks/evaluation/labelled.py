@@ -9,10 +9,10 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from emolex_tasks.emotions import NEUTRAL_LABELS, Scheme, scheme_of
-from emolex_tasks.errors import UserError
+from emolex_tasks.common.errors import UserError
+from emolex_tasks.config.emotions import NEUTRAL_LABELS, Scheme, scheme_of
 from emolex_tasks.evaluation.metrics import NO_CLASS
-from emolex_tasks.sources.tables import read_table
+from emolex_tasks.sources.files.tables import read_table
 
 TEXT_NAMES = ("text", "content", "sentence", "文本", "内容", "微博正文")
 LABEL_NAMES = ("label", "emotion", "情绪标签", "标签", "情绪")

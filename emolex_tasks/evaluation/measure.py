@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from emolex_tasks.emotions import NEUTRAL, Scheme, scheme_of
+from emolex_tasks.common.arrays import normalise_rows
+from emolex_tasks.config.emotions import NEUTRAL, Scheme, scheme_of
 from emolex_tasks.evaluation import metrics
 from emolex_tasks.evaluation.labelled import Labelled
 from emolex_tasks.evaluation.metrics import NO_CLASS
 from emolex_tasks.evaluation.references import Reference
 from emolex_tasks.lexicon.scorer import Scorer
-from emolex_tasks.methods.arrays import normalise_rows
 from emolex_tasks.text.tokens import Kind, Tokens
 
 

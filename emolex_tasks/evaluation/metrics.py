@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from emolex_tasks.methods.arrays import ranking, safe_reciprocal
+from emolex_tasks.common.arrays import ranking, safe_reciprocal
 
 NO_CLASS = -1
 

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from emolex_tasks import storage
-from emolex_tasks.emotions import Scheme, load_scheme
-from emolex_tasks.errors import UserError
-from emolex_tasks.methods.arrays import normalise_rows
-from emolex_tasks.sources.tables import read_rows
+from emolex_tasks.common import storage
+from emolex_tasks.common.arrays import normalise_rows
+from emolex_tasks.common.errors import UserError
+from emolex_tasks.config.emotions import Scheme, load_scheme
+from emolex_tasks.sources.files.tables import read_rows
 from emolex_tasks.text.tokenizer import Tokenizer
 
 Rows = list[list[str]]

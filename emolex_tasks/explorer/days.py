@@ -9,10 +9,10 @@ from itertools import pairwise
 import numpy as np
 import pyarrow as pa
 
+from emolex_tasks.analysis.scoring import periods
+from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.corpus.manifest import Slice, read_manifest
 from emolex_tasks.corpus.store import read_slice
-from emolex_tasks.lexicon.scoring import periods
-from emolex_tasks.workspace import Workspace
 
 DAY = timedelta(days=1)
 _QUARTER_HOUR = 900 * 10**6  # in microseconds; every time zone's days begin on one

@@ -8,16 +8,17 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from emolex_tasks import resources, storage
+from emolex_tasks import resources
+from emolex_tasks.common import storage
+from emolex_tasks.common.errors import UserError
+from emolex_tasks.config.emotions import Scheme
+from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.corpus.manifest import read_manifest
-from emolex_tasks.emotions import Scheme
-from emolex_tasks.errors import UserError
 from emolex_tasks.lexicon.entries import ENTRIES_FILE
 from emolex_tasks.lexicon.lexicon import STARTERS, Lexicon
-from emolex_tasks.lexicon.releases import Releases, number_of, released_languages
-from emolex_tasks.lexicon.report import figures, optional_table
+from emolex_tasks.releases.report import figures, optional_table
+from emolex_tasks.releases.store import Releases, number_of, released_languages
 from emolex_tasks.text.packs import load_pack
-from emolex_tasks.workspace import Workspace
 
 STARTER = "starter"
 

@@ -17,9 +17,9 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from pyarrow import feather
 
+from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.corpus.manifest import read_manifest
 from emolex_tasks.text.merges import Merge
-from emolex_tasks.workspace import Workspace
 
 MOST_POSTS = 4
 MOST_SLICES = 60  # the newest; it bounds the time that an unknown word takes

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from emolex_tasks.emotions import NEUTRAL
-from emolex_tasks.errors import UserError
+from emolex_tasks.common.errors import UserError
+from emolex_tasks.config.emotions import NEUTRAL
 from emolex_tasks.lexicon.lexicon import Lexicon
 from emolex_tasks.text import clauses
 from emolex_tasks.text.merges import Merger

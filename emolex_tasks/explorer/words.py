@@ -6,7 +6,7 @@ from typing import Any
 import pyarrow.compute as pc
 
 from emolex_tasks.explorer.editions import Edition, Shelf
-from emolex_tasks.lexicon.report.figures import strongest
+from emolex_tasks.releases.report.figures import strongest
 
 Row = dict[str, Any]
 

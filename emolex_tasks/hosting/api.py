@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 import requests
 
-from emolex_tasks.errors import UserError
+from emolex_tasks.common.errors import UserError
 from emolex_tasks.hosting.home import USER, AirflowHome
 
 INGEST, BUILD = DAGS = ("emolex_ingest", "emolex_build")

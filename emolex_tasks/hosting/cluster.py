@@ -8,9 +8,9 @@ import time
 
 import typer
 
+from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.hosting.cleaning import clean_if_due
 from emolex_tasks.hosting.home import AirflowHome
-from emolex_tasks.workspace import Workspace
 
 TASKS_PER_WORKER = 2
 CHECK_SECONDS = 3600

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from itertools import count
 from typing import Any
 
-from emolex_tasks.errors import UserError
+from emolex_tasks.common.errors import UserError
 from emolex_tasks.hosting.api import BUILD, INGEST, Api, Unavailable, run_path
 
 POLL_SECONDS = 0.7

@@ -11,8 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from emolex_tasks import resources, storage
-from emolex_tasks.workspace import Workspace
+from emolex_tasks import resources
+from emolex_tasks.common import storage
+from emolex_tasks.config.workspace import Workspace
 
 USER = "admin"
 AIRFLOW = (sys.executable, "-P", "-m", "airflow")

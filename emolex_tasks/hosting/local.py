@@ -13,13 +13,14 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import IO
 
-from emolex_tasks import resources, storage
-from emolex_tasks.errors import UserError
+from emolex_tasks import resources
+from emolex_tasks.common import storage
+from emolex_tasks.common.errors import UserError
+from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.hosting.api import DAGS, Api, Unavailable
 from emolex_tasks.hosting.cleaning import clean_if_due
 from emolex_tasks.hosting.home import AIRFLOW, AirflowHome
 from emolex_tasks.hosting.keeper import end_session
-from emolex_tasks.workspace import Workspace
 
 COMMANDS = {
     "migration": ("db", "migrate"),

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from emolex_tasks.emotions import Scheme
-from emolex_tasks.methods.arrays import ranking
+from emolex_tasks.common.arrays import ranking
+from emolex_tasks.config.emotions import Scheme
 
 ENTRIES_FILE = "lexicon.parquet"
 # With this many posts behind it, an entry is trusted half as much as one with very many.

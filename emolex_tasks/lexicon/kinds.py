@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import pyarrow as pa
 
-from emolex_tasks.emotions import Scheme
+from emolex_tasks.config.emotions import Scheme
 from emolex_tasks.text.packs import Pack
 
 EMOTIONAL, ASSOCIATED = "emotional", "associated"

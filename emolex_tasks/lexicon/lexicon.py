@@ -12,9 +12,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from emolex_tasks import arrow, parallel, resources, storage
-from emolex_tasks.emotions import NEUTRAL
-from emolex_tasks.errors import UserError
+from emolex_tasks import resources
+from emolex_tasks.common import arrow, parallel, storage
+from emolex_tasks.common.errors import UserError
+from emolex_tasks.config.emotions import NEUTRAL
 from emolex_tasks.lexicon.entries import ENTRIES_FILE
 from emolex_tasks.lexicon.scorer import Scorer, Scores
 from emolex_tasks.text.tokenizer import Texts

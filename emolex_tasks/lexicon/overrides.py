@@ -9,11 +9,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from emolex_tasks.emotions import Scheme
-from emolex_tasks.errors import UserError
+from emolex_tasks.common.errors import UserError
+from emolex_tasks.config.emotions import Scheme
 from emolex_tasks.lexicon.entries import entry_table
 from emolex_tasks.lexicon.scorer import Scorer
-from emolex_tasks.sources.tables import read_rows
+from emolex_tasks.sources.files.tables import read_rows
 from emolex_tasks.text.pairs import JOIN
 from emolex_tasks.text.terms import NOT
 from emolex_tasks.text.tokenizer import Tokenizer

@@ -11,10 +11,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from scipy import sparse
 
-from emolex_tasks import resources, storage
-from emolex_tasks.emotions import NEUTRAL, Scheme
-from emolex_tasks.errors import UserError
-from emolex_tasks.methods.arrays import normalise_rows, ranking, softmax
+from emolex_tasks import resources
+from emolex_tasks.common import storage
+from emolex_tasks.common.arrays import normalise_rows, ranking, softmax
+from emolex_tasks.common.errors import UserError
+from emolex_tasks.config.emotions import NEUTRAL, Scheme
 from emolex_tasks.text import terms as term_forms
 from emolex_tasks.text.hashing import Index
 from emolex_tasks.text.merges import Merge, Merger

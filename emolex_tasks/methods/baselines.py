@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from emolex_tasks.methods.arrays import normalise_rows, safe_reciprocal
+from emolex_tasks.common.arrays import normalise_rows, safe_reciprocal
 
 
 def strongest_pmi(

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from emolex_tasks.methods.arrays import normalise_rows, safe_reciprocal
+from emolex_tasks.common.arrays import normalise_rows, safe_reciprocal
 
 PRIOR_SENTENCES = 4  # how many labelled sentences the corpus's estimate counts for
 PRIOR_POSTS = 10  # how many posts the class shares count for, in that estimate

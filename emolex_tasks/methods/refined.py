@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from emolex_tasks.common.arrays import centred, normalise_rows, softmax
 from emolex_tasks.methods import regression
-from emolex_tasks.methods.arrays import centred, normalise_rows, softmax
 from emolex_tasks.methods.regression import Problem
 
 LOG_ODDS_PRIOR = 20  # posts' worth of the class shares

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from emolex_tasks.methods.arrays import normalise_rows, safe_reciprocal
+from emolex_tasks.common.arrays import normalise_rows, safe_reciprocal
 
 HALF_TRUST_REPEATS = 5
 

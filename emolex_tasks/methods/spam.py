@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from emolex_tasks.methods.arrays import safe_reciprocal
+from emolex_tasks.common.arrays import safe_reciprocal
 
 SHINGLE_WORDS = 4
 FEWEST_SHINGLES = 3

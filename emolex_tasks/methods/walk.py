@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
-from emolex_tasks import threads
-from emolex_tasks.methods.arrays import normalise_rows, safe_reciprocal
+from emolex_tasks.common import threads
+from emolex_tasks.common.arrays import normalise_rows, safe_reciprocal
 
 DAMPING = 0.85  # the paper's `a`; the min-max scaling of each round cancels it
 _BLOCK = 4_000_000

@@ -8,9 +8,9 @@ import threading
 from importlib import import_module
 from typing import Any
 
-from emolex_tasks import parallel
-from emolex_tasks.errors import REMEDIES, TooFewPosts, UserError, describe
-from emolex_tasks.workspace import Workspace
+from emolex_tasks.common import parallel
+from emolex_tasks.common.errors import REMEDIES, TooFewPosts, UserError, describe
+from emolex_tasks.config.workspace import Workspace
 
 
 def outcome_of(name: str, arguments: dict[str, Any]) -> dict[str, Any]:

@@ -4,17 +4,23 @@ from datetime import date
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from emolex_tasks.common.errors import UserError
+from emolex_tasks.config.build import LexiconSettings
+from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.corpus.manifest import end_times, read_manifest
-from emolex_tasks.errors import UserError
 from emolex_tasks.runner import days
 from emolex_tasks.runner.call import MOST_TASKS
-from emolex_tasks.settings import LexiconSettings
-from emolex_tasks.stages import aggregate as counting
-from emolex_tasks.stages import publish as publishing
-from emolex_tasks.stages.build import STAGES, languages_to_build, resume_build, stale_languages, start_build
-from emolex_tasks.stages.inputs import Build
-from emolex_tasks.stages.steps import Summary
-from emolex_tasks.workspace import Workspace
+from emolex_tasks.stages.build import aggregate as counting
+from emolex_tasks.stages.build import publish as publishing
+from emolex_tasks.stages.build.inputs import Build
+from emolex_tasks.stages.build.pipeline import (
+    STAGES,
+    languages_to_build,
+    resume_build,
+    stale_languages,
+    start_build,
+)
+from emolex_tasks.stages.cache import Summary
 
 Job = dict[str, Any]
 

@@ -8,8 +8,8 @@ import sys
 from contextlib import suppress
 from typing import Any
 
-from emolex_tasks.errors import UserError
-from emolex_tasks.workspace import Workspace
+from emolex_tasks.common.errors import UserError
+from emolex_tasks.config.workspace import Workspace
 
 EXIT_SECONDS = 10
 MOST_TASKS = 1024  # that Airflow maps by default

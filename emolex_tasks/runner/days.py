@@ -4,9 +4,9 @@ from calendar import monthrange
 from datetime import date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
-from emolex_tasks import storage
-from emolex_tasks.errors import UserError
-from emolex_tasks.workspace import Workspace
+from emolex_tasks.common import storage
+from emolex_tasks.common.errors import UserError
+from emolex_tasks.config.workspace import Workspace
 
 EARLIEST_DAY = date(1990, 1, 1)
 KEPT_NIGHTS = 400

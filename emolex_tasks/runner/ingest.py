@@ -3,10 +3,10 @@
 from datetime import date, datetime
 from typing import Any
 
-from emolex_tasks import storage
+from emolex_tasks.common import storage
+from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.runner import days
-from emolex_tasks.stages.steps import Summary
-from emolex_tasks.workspace import Workspace
+from emolex_tasks.stages.cache import Summary
 
 Run = dict[
     str, Any
@@ -24,7 +24,7 @@ def _days_of(workspace: Workspace, run: Run) -> tuple[date, date]:
 
 
 def crawl(workspace: Workspace, run: Run) -> Summary:
-    from emolex_tasks.stages import crawl as stage
+    from emolex_tasks.stages.ingest import crawl as stage
 
     first, last = _days_of(workspace, run)
     result = stage.crawl(workspace.create(), first, last)
@@ -33,8 +33,8 @@ def crawl(workspace: Workspace, run: Run) -> Summary:
 
 
 def ingest(workspace: Workspace, run: Run) -> Summary:
-    from emolex_tasks.stages.ingest import describe_account, ingest_night
-    from emolex_tasks.stages.segment import segment_shards
+    from emolex_tasks.stages.ingest.files import describe_account, ingest_night
+    from emolex_tasks.stages.ingest.segment import segment_shards
 
     first, last = _days_of(workspace, run)
     account = ingest_night(workspace, first, last)
@@ -48,14 +48,14 @@ def ingest(workspace: Workspace, run: Run) -> Summary:
 
 
 def segment(workspace: Workspace, shard: int, shards: int) -> Summary:
-    from emolex_tasks.stages import segment as stage
+    from emolex_tasks.stages.ingest import segment as stage
 
     return stage.segment(workspace, shard, shards)
 
 
 def filter_posts(workspace: Workspace, run: Run, others_follow: bool) -> Summary:
     """Also says which `windows` need a build. While other runs of a backfill follow, the last one says it."""
-    from emolex_tasks.stages import segment as stage
+    from emolex_tasks.stages.ingest import segment as stage
 
     lines = stage.filter_posts(workspace)["lines"]
     periods = run.get("periods")
@@ -66,7 +66,7 @@ def filter_posts(workspace: Workspace, run: Run, others_follow: bool) -> Summary
         if others_follow:
             storage.write_json(waiting, list(wanted))
             return {"windows": [], "lines": [*lines, "The build is left to the backfill's last runs."]}
-        from emolex_tasks.stages.build import stale_languages
+        from emolex_tasks.stages.build.pipeline import stale_languages
 
         stale = [w for w in sorted(wanted, key=str) if stale_languages(workspace, days.as_changes(w))]
         storage.remove(waiting)

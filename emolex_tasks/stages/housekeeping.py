@@ -4,11 +4,11 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from emolex_tasks import storage
+from emolex_tasks.common import storage
+from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.corpus.manifest import read_manifest
-from emolex_tasks.stages.inputs import Build
-from emolex_tasks.stages.plan import STAGE_SETTINGS, Plan, plans_folder
-from emolex_tasks.workspace import Workspace
+from emolex_tasks.stages.build.inputs import Build
+from emolex_tasks.stages.build.plan import STAGE_SETTINGS, Plan, plans_folder
 
 ABANDONED_SECONDS = 2 * 24 * 3600
 KEPT_PLANS = 30  # so that recent runs can be cleared and run again in Airflow

@@ -5,11 +5,11 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from emolex_tasks.common.errors import UserError
+from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.corpus.counts import posts_holding, vertex_counts
-from emolex_tasks.errors import UserError
-from emolex_tasks.stages.inputs import Build
-from emolex_tasks.stages.plan import Plan
-from emolex_tasks.workspace import Workspace
+from emolex_tasks.stages.build.inputs import Build
+from emolex_tasks.stages.build.plan import Plan
 
 STRONG = 5 / 9  # of the reference's highest intensity: DUTIR's levels 5, 7 and 9
 

@@ -4,13 +4,14 @@ import os
 import shutil
 from typing import Any
 
+from emolex_tasks.common.errors import UserError, describe
+from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.corpus.manifest import Slice, end_times, read_manifest
 from emolex_tasks.corpus.store import read_slice
-from emolex_tasks.errors import UserError, describe
-from emolex_tasks.lexicon.releases import Releases, released_languages
 from emolex_tasks.lexicon.scorer import Scorer
-from emolex_tasks.stages import build, ingest
-from emolex_tasks.workspace import Workspace
+from emolex_tasks.releases.store import Releases, released_languages
+from emolex_tasks.stages.build import pipeline as build
+from emolex_tasks.stages.ingest import files as ingest
 
 LOW_DISK_BYTES = 10**9
 SHOWN_RELEASES = 10

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from emolex_tasks import threads
+from emolex_tasks.common import threads
 from emolex_tasks.text.tokens import Kind, Tokens
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from emolex_tasks import resources
-from emolex_tasks.emotions import load_scheme
+from emolex_tasks.config.emotions import load_scheme
 
 SEARCHED_EMOTICONS = 32
 _WORD_SETS = ("negators", "trailing_negators", "adversatives", "stop_words", "words", "filter_words")

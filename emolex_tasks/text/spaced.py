@@ -9,7 +9,7 @@ from itertools import product
 
 import numpy as np
 
-from emolex_tasks import arrow
+from emolex_tasks.common import arrow
 from emolex_tasks.text.chunks import TEXTS_WORTH_CHUNKS, chunks_of, expanded
 from emolex_tasks.text.emoticons import EMOJI_TAIL, PICTOGRAPHS
 from emolex_tasks.text.packs import Pack

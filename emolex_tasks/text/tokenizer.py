@@ -11,7 +11,7 @@ from typing import TypeAlias
 import numpy as np
 import pyarrow as pa
 
-from emolex_tasks import arrow
+from emolex_tasks.common import arrow
 from emolex_tasks.text import chinese, emoticons
 from emolex_tasks.text.chunks import TEXTS_WORTH_CHUNKS, chunks_of, expanded, with_whole_rows
 from emolex_tasks.text.cleaning import CHAIN_MARK, END_OF_TEXT, Cleaner

@@ -10,7 +10,7 @@ from typing import Self, TypeVar, cast
 
 import numpy as np
 
-from emolex_tasks import threads
+from emolex_tasks.common import threads
 
 Result = TypeVar("Result")
 

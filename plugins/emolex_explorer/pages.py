@@ -8,11 +8,11 @@ from urllib.parse import urlencode
 
 from fastapi.responses import HTMLResponse
 
-from emolex_tasks.errors import UserError
+from emolex_tasks.common.errors import UserError
+from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.explorer import editions
 from emolex_tasks.explorer.editions import Edition, Shelf
-from emolex_tasks.lexicon.report.templating import environment
-from emolex_tasks.workspace import Workspace
+from emolex_tasks.releases.report.templating import environment
 
 HERE = Path(__file__).parent
 TEMPLATES = environment(HERE / "templates")

@@ -12,12 +12,12 @@ from zoneinfo import ZoneInfo
 from fastapi import APIRouter, Depends, FastAPI, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 
-from emolex_tasks.errors import UserError, describe
+from emolex_tasks.common.errors import UserError, describe
 from emolex_tasks.explorer import changes, days, examples, reading, words
 from emolex_tasks.explorer.editions import Edition, Shelf
-from emolex_tasks.lexicon import exports
-from emolex_tasks.lexicon.report import REPORT_FILE, figures
-from emolex_tasks.lexicon.report.templating import TEMPLATES
+from emolex_tasks.releases import exports
+from emolex_tasks.releases.report import REPORT_FILE, figures
+from emolex_tasks.releases.report.templating import TEMPLATES
 
 from .pages import HEADERS, HERE, Page, render
 

@@ -11,14 +11,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from emolex_tasks.common.errors import UserError
+from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.corpus import store
 from emolex_tasks.corpus.forget import Selection, forget, forget_damaged
 from emolex_tasks.corpus.importer import FILES_PER_COMPACTION, Importer
 from emolex_tasks.corpus.manifest import read_manifest
+from emolex_tasks.corpus.schema import POST
 from emolex_tasks.corpus.store import Added, add_posts, compact, read_slice, sweep
-from emolex_tasks.errors import UserError
-from emolex_tasks.schema import POST
-from emolex_tasks.workspace import Workspace
 
 START = datetime(2020, 3, 1, tzinfo=UTC)
 
@@ -107,7 +107,7 @@ def test_a_failed_import_leaves_nothing(workspace, monkeypatch):
 IMPORTER = """
 import sys, pyarrow as pa
 from emolex_tasks.corpus import store
-from emolex_tasks.workspace import Workspace
+from emolex_tasks.config.workspace import Workspace
 workspace = Workspace.at(sys.argv[1])
 for night in range(40):
     rows = [{"text": f"{night}-{n}", "lang": "zh"} for n in range(night % 5, 20)]

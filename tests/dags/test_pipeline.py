@@ -11,13 +11,13 @@ import psutil
 import pytest
 import requests
 
-from emolex_tasks import storage
+from emolex_tasks.common import storage
+from emolex_tasks.common.errors import UserError
+from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.corpus.manifest import read_manifest
-from emolex_tasks.errors import UserError
 from emolex_tasks.hosting.api import BUILD, INGEST, run_path
-from emolex_tasks.lexicon.releases import Releases
+from emolex_tasks.releases.store import Releases
 from emolex_tasks.runner import days
-from emolex_tasks.workspace import Workspace
 from tests.support.airflow import SAMPLE, Up, emolex, wait_until
 from tests.support.mailbox import Mailbox
 from tests.support.services import SECRET, FakeMastodon, FakeX, Reply

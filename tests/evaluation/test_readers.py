@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from emolex_tasks.emotions import find_scheme, load_scheme
-from emolex_tasks.errors import UserError
+from emolex_tasks.common.errors import UserError
+from emolex_tasks.config.emotions import find_scheme, load_scheme
 from emolex_tasks.evaluation.labelled import read_labelled
 from emolex_tasks.evaluation.references import read_reference
 from emolex_tasks.lexicon.overrides import Overrides, read_overrides
+from emolex_tasks.sources.files.word_lists import read_words
 from emolex_tasks.text.tokenizer import Tokenizer
-from emolex_tasks.text.word_lists import read_words
 
 DUTIR7 = load_scheme("dutir7")
 

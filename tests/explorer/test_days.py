@@ -3,8 +3,8 @@ from datetime import date, timedelta
 from hypothesis import given
 from hypothesis import strategies as st
 
+from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.explorer.days import Days, Gap, count_days
-from emolex_tasks.workspace import Workspace
 from tests.support.odd_lexicons import store
 
 

@@ -5,7 +5,7 @@ import pytest
 from emolex_tasks.explorer import words
 from emolex_tasks.explorer.changes import compare
 from emolex_tasks.explorer.editions import Shelf
-from emolex_tasks.lexicon.releases import Releases
+from emolex_tasks.releases.store import Releases
 from tests.support.odd_lexicons import odd_workspace, release
 
 

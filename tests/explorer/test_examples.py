@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from emolex_tasks.corpus import store as corpus
 from emolex_tasks.corpus.forget import Selection, forget
 from emolex_tasks.explorer.examples import MOST_POSTS, around, find_examples
-from emolex_tasks.stages.segment import segment
+from emolex_tasks.stages.ingest.segment import segment
 from tests.support.odd_lexicons import store
 
 

@@ -14,11 +14,11 @@ import psutil
 import pytest
 import yaml
 
+from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.hosting.api import BUILD, INGEST
 from emolex_tasks.hosting.home import AIRFLOW
 from emolex_tasks.hosting.keeper import end_session
-from emolex_tasks.lexicon.releases import Releases
-from emolex_tasks.workspace import Workspace
+from emolex_tasks.releases.store import Releases
 from tests.support.airflow import SAMPLE, Client, emolex, free_port, require, wait_until
 
 pytestmark = pytest.mark.cluster

@@ -10,9 +10,9 @@ from contextlib import closing, suppress
 import psutil
 import pytest
 
+from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.hosting.api import BUILD, INGEST
-from emolex_tasks.lexicon.releases import Releases
-from emolex_tasks.workspace import Workspace
+from emolex_tasks.releases.store import Releases
 from tests.support.airflow import SAMPLE, Up, alive, emolex, wait_until
 
 

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from emolex_tasks import Lexicon
-from emolex_tasks.errors import UserError
+from emolex_tasks.common.arrays import softmax
+from emolex_tasks.common.errors import UserError
 from emolex_tasks.lexicon import lexicon as module
-from emolex_tasks.methods.arrays import softmax
 from tests.support.building import generated_posts
 
 starter = Lexicon.load("zh")

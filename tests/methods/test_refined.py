@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import optimize, sparse
 
+from emolex_tasks.common.arrays import rounded_shares, softmax
 from emolex_tasks.methods import refined, regression, spam
-from emolex_tasks.methods.arrays import rounded_shares, softmax
 
 
 def problem(partial):

@@ -9,8 +9,8 @@ import pytest
 import requests
 from playwright.sync_api import expect, sync_playwright
 
-from emolex_tasks.lexicon.releases import Releases
-from emolex_tasks.workspace import Workspace
+from emolex_tasks.config.workspace import Workspace
+from emolex_tasks.releases.store import Releases
 from plugins.emolex_explorer.routes import router
 from tests.support.airflow import USER, Up, require, wait_until
 from tests.support.odd_lexicons import FORMULA, MARKUP, SCRIPT_POST, odd_workspace

@@ -4,12 +4,12 @@ import sys
 import psutil
 import pytest
 
-from emolex_tasks.errors import UserError
-from emolex_tasks.lexicon.releases import Releases
+from emolex_tasks.common.errors import UserError
+from emolex_tasks.config.workspace import Workspace
+from emolex_tasks.releases.store import Releases
 from emolex_tasks.runner import build
 from emolex_tasks.runner.call import call
-from emolex_tasks.stages.ingest import ingest_files
-from emolex_tasks.workspace import Workspace
+from emolex_tasks.stages.ingest.files import ingest_files
 from tests.support.airflow import SAMPLE, alive, wait_until
 
 RUN = {"moment": "2024-03-01T16:00:00+00:00", "is_nightly": False}

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from emolex_tasks.errors import UserError
-from emolex_tasks.sources import dates
+from emolex_tasks.common.errors import UserError
+from emolex_tasks.sources.files import dates
 
 MOMENT = datetime(2020, 3, 1, 6, 5, tzinfo=UTC)
 SPELLINGS = [

@@ -4,10 +4,10 @@ from datetime import UTC, datetime
 import pyarrow as pa
 import pytest
 
-from emolex_tasks.schema import POST
-from emolex_tasks.sources import layouts
+from emolex_tasks.corpus.schema import POST
+from emolex_tasks.sources.files import layouts
+from emolex_tasks.sources.files.tables import read_post_rows
 from emolex_tasks.sources.languages import Detector
-from emolex_tasks.sources.tables import read_post_rows
 
 MOMENT = datetime(2020, 3, 1, 6, 5, tzinfo=UTC)
 LOCAL, ISO, LONG = "2020-03-01 14:05", "2020-03-01T06:05:00.000Z", "Sun Mar 01 06:05:00 +0000 2020"

@@ -13,9 +13,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from emolex_tasks.errors import UserError
-from emolex_tasks.sources import delimited, formats, opening
-from emolex_tasks.sources.tables import read_rows, read_table, read_texts
+from emolex_tasks.common.errors import UserError
+from emolex_tasks.sources.files import delimited, formats, opening
+from emolex_tasks.sources.files.tables import read_rows, read_table, read_texts
 
 TEXTS = ["今天很开心[哈哈]", '他说"好", 然后;走了', "第一行\n第二行", "NA", "233"]
 TABLE = [

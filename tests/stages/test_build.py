@@ -6,14 +6,15 @@ import pandas as pd
 import pytest
 
 from emolex_tasks import Lexicon
-from emolex_tasks.emotions import load_scheme
-from emolex_tasks.errors import TooFewPosts, UserError
+from emolex_tasks.common.errors import TooFewPosts, UserError
+from emolex_tasks.config.emotions import load_scheme
+from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.lexicon.overrides import read_overrides
-from emolex_tasks.stages import build, segment
-from emolex_tasks.stages.ingest import ingest_files
+from emolex_tasks.stages.build import pipeline as build
+from emolex_tasks.stages.ingest import segment
+from emolex_tasks.stages.ingest.files import ingest_files
 from emolex_tasks.stages.seeds import propose_seeds
 from emolex_tasks.text.tokenizer import Tokenizer
-from emolex_tasks.workspace import Workspace
 from tests.support import dense
 from tests.support.building import MOODS, TOPICS, add, add_generated, built, generated_posts, write_csv
 

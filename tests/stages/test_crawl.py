@@ -5,10 +5,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from emolex_tasks.common.errors import UserError
 from emolex_tasks.corpus.manifest import read_manifest
-from emolex_tasks.errors import UserError
 from emolex_tasks.sources.crawl import client
-from emolex_tasks.stages import crawl as stage
+from emolex_tasks.stages.ingest import crawl as stage
 from emolex_tasks.text.packs import search_terms
 from tests.support.crawling import DAY, MIDNIGHT, NOON, ONE_DAY, ZONE
 from tests.support.services import (

@@ -11,13 +11,15 @@ from pathlib import Path
 
 import pytest
 
-from emolex_tasks import Lexicon, storage
+from emolex_tasks import Lexicon
+from emolex_tasks.common import storage
+from emolex_tasks.common.errors import UserError, describe
+from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.corpus.manifest import read_manifest
-from emolex_tasks.errors import UserError, describe
-from emolex_tasks.lexicon.releases import Releases
-from emolex_tasks.stages import build, segment
-from emolex_tasks.stages.publish import publish as publish_stage
-from emolex_tasks.workspace import Workspace
+from emolex_tasks.releases.store import Releases
+from emolex_tasks.stages.build import pipeline as build
+from emolex_tasks.stages.build.publish import publish as publish_stage
+from emolex_tasks.stages.ingest import segment
 from tests.support.building import (
     add,
     add_generated,

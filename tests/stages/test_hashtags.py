@@ -6,8 +6,10 @@ from pathlib import Path
 import pytest
 
 from emolex_tasks import Lexicon
-from emolex_tasks.errors import TooFewPosts
-from emolex_tasks.stages import aggregate, build, ingest
+from emolex_tasks.common.errors import TooFewPosts
+from emolex_tasks.stages.build import aggregate
+from emolex_tasks.stages.build import pipeline as build
+from emolex_tasks.stages.ingest import files as ingest
 from tests.support.building import refusal, run, write_csv
 
 FRENCH = [

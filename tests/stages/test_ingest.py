@@ -8,14 +8,21 @@ from pathlib import Path
 
 import pytest
 
+from emolex_tasks.common.errors import UserError
+from emolex_tasks.config.ingest import ImportSettings
+from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.corpus.forget import Selection, forget
 from emolex_tasks.corpus.manifest import read_manifest
-from emolex_tasks.errors import UserError
-from emolex_tasks.settings import ImportSettings
-from emolex_tasks.sources import opening
-from emolex_tasks.stages import inbox, ingest
-from emolex_tasks.stages.ingest import describe_account, ingest_files, ingest_night, problems, queue_files
-from emolex_tasks.workspace import Workspace
+from emolex_tasks.sources.files import opening
+from emolex_tasks.stages.ingest import files as ingest
+from emolex_tasks.stages.ingest import inbox
+from emolex_tasks.stages.ingest.files import (
+    describe_account,
+    ingest_files,
+    ingest_night,
+    problems,
+    queue_files,
+)
 
 
 @pytest.fixture(autouse=True)

@@ -7,12 +7,13 @@ import pytest
 from scipy import sparse
 
 from emolex_tasks import Lexicon
+from emolex_tasks.config.emotions import load_scheme
 from emolex_tasks.corpus.database import connect, query
-from emolex_tasks.emotions import load_scheme
 from emolex_tasks.lexicon.kinds import with_kinds
 from emolex_tasks.lexicon.lexicon import STARTERS
 from emolex_tasks.methods import refined
-from emolex_tasks.stages import build, ingest
+from emolex_tasks.stages.build import pipeline as build
+from emolex_tasks.stages.ingest import files as ingest
 from emolex_tasks.text.packs import load_pack
 from tests.support.building import write_csv
 from tests.support.sentences import EMOTIONAL, NEUTRAL, NOT_JOY

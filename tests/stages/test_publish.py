@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from emolex_tasks.errors import UserError
-from emolex_tasks.lexicon.copies import copy_releases
-from emolex_tasks.lexicon.releases import Releases
-from emolex_tasks.stages import build
-from emolex_tasks.stages.publish import publish as publish_stage
+from emolex_tasks.common.errors import UserError
+from emolex_tasks.releases.copies import copy_releases
+from emolex_tasks.releases.store import Releases
+from emolex_tasks.stages.build import pipeline as build
+from emolex_tasks.stages.build.publish import publish as publish_stage
 from tests.support.building import MOODS, add, add_generated, built, generated_posts, publish, write_csv
 
 MLRW = {"method": "mlrw"}

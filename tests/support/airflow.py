@@ -21,10 +21,10 @@ import psutil
 import pytest
 
 from emolex_tasks.cli.up import SAMPLE
+from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.hosting.api import Api, Unavailable, run_path
 from emolex_tasks.hosting.following import Follower
 from emolex_tasks.hosting.home import AIRFLOW, USER, AirflowHome
-from emolex_tasks.workspace import Workspace
 
 __all__ = [
     "EMOLEX",

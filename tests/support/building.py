@@ -8,9 +8,10 @@ import sys
 from pathlib import Path
 
 from emolex_tasks import resources
+from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.lexicon.lexicon import Lexicon
-from emolex_tasks.stages import build, ingest
-from emolex_tasks.workspace import Workspace
+from emolex_tasks.stages.build import pipeline as build
+from emolex_tasks.stages.ingest import files as ingest
 
 SAMPLE = resources.DATA / "sample" / "sample_posts.csv"
 TOPICS = [

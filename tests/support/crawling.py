@@ -6,11 +6,11 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.corpus.manifest import read_manifest
 from emolex_tasks.corpus.store import read_slice
 from emolex_tasks.sources.crawl import client
-from emolex_tasks.stages.crawl import crawl
-from emolex_tasks.workspace import Workspace
+from emolex_tasks.stages.ingest.crawl import crawl
 
 ZONE = ZoneInfo("Asia/Shanghai")
 DAY = datetime.now(ZONE).date() - timedelta(days=2)

@@ -9,10 +9,10 @@ import pyarrow as pa
 
 from emolex_tasks import Lexicon
 from emolex_tasks.cli.up import SAMPLE
+from emolex_tasks.config.workspace import Workspace
+from emolex_tasks.corpus.schema import POST
 from emolex_tasks.corpus.store import add_posts
-from emolex_tasks.schema import POST
-from emolex_tasks.stages.build import run_build, start_build
-from emolex_tasks.workspace import Workspace
+from emolex_tasks.stages.build.pipeline import run_build, start_build
 
 FORMULA, MARKUP = "=1+1", "<img/src=x>"
 SCRIPT_POST = "真是心旷神怡<script>window.wasRun = true</script>[哈哈]"

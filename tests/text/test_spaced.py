@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from emolex_tasks import resources
-from emolex_tasks.emotions import load_scheme
+from emolex_tasks.config.emotions import load_scheme
 from emolex_tasks.text import clauses
 from emolex_tasks.text.chunks import TEXTS_WORTH_CHUNKS
 from emolex_tasks.text.packs import load_pack, search_terms

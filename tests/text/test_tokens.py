@@ -5,7 +5,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from emolex_tasks import threads
+from emolex_tasks.common import threads
 from emolex_tasks.text import hashing, slang, terms
 from emolex_tasks.text.merges import Merger
 from emolex_tasks.text.packs import load_pack

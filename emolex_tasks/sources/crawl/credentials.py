@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from emolex_tasks.settings import Settings, SourceSettings
+from emolex_tasks.config.settings import Settings
+from emolex_tasks.config.sources import SourceSettings
 
 # Per source: the field of its Airflow Connection, and the environment variable that it fills.
 VARIABLES = {

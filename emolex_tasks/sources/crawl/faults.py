@@ -3,7 +3,7 @@
 A message never quotes a URL, a reply's text or another exception: each can hold a credential.
 """
 
-from emolex_tasks.errors import UserError
+from emolex_tasks.common.errors import UserError
 
 
 class Refused(UserError):

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from emolex_tasks import storage
+from emolex_tasks.common import storage
 from emolex_tasks.sources.crawl.faults import BadQuery, Passing, Refused
 from emolex_tasks.sources.crawl.service import ANY_LANGUAGE, PAGE_STEP, Day, Page, Query, Service
 from emolex_tasks.sources.crawl.shares import Progress, next_request
 from emolex_tasks.sources.crawl.state import State
-from emolex_tasks.sources.layouts import posts_from_records
+from emolex_tasks.sources.files.layouts import posts_from_records
 
 MOST_EMPTY_PAGES = 20  # in a row, each with a new cursor
 MOST_BAD_QUERIES = 10  # with no good one, the fault is not in the queries

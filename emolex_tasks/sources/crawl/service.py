@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 
 import emoji
 
-from emolex_tasks.settings import SourceSettings
+from emolex_tasks.config.sources import SourceSettings
 from emolex_tasks.sources.crawl.client import Client
 from emolex_tasks.sources.crawl.credentials import VARIABLES, connection_id
 from emolex_tasks.sources.crawl.faults import Refused

@@ -14,7 +14,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from emolex_tasks import schema, storage
+from emolex_tasks.common import storage
+from emolex_tasks.corpus import schema
 from emolex_tasks.corpus.manifest import SLICE_POSTS
 from emolex_tasks.sources.crawl.service import Query
 from emolex_tasks.sources.crawl.shares import Progress

@@ -2,7 +2,7 @@
 
 import time
 
-from emolex_tasks.settings import XSettings
+from emolex_tasks.config.sources import XSettings
 from emolex_tasks.sources.crawl.client import json_object
 from emolex_tasks.sources.crawl.faults import BadQuery, Refused
 from emolex_tasks.sources.crawl.service import Day, Page, Query, Service, iso

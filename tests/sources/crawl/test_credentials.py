@@ -4,8 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from emolex_tasks.errors import UserError
-from emolex_tasks.settings import Settings, validated
+from emolex_tasks.common.errors import UserError
+from emolex_tasks.config.settings import Settings, validated
 from emolex_tasks.sources.crawl.credentials import credential_environment
 
 

@@ -5,12 +5,12 @@ from datetime import date, timedelta
 
 import pytest
 
-from emolex_tasks.settings import XSettings
+from emolex_tasks.config.sources import XSettings
 from emolex_tasks.sources.crawl.client import Client
 from emolex_tasks.sources.crawl.faults import Passing
 from emolex_tasks.sources.crawl.loop import MOST_EMPTY_PAGES
 from emolex_tasks.sources.crawl.service import Day
-from emolex_tasks.stages.crawl import SERVICES, describe_crawl
+from emolex_tasks.stages.ingest.crawl import SERVICES, describe_crawl
 from tests.support.crawling import DAY, NOON, ONE_DAY
 from tests.support.services import SECRET, FakeBluesky, FakeMastodon, FakeWeibo, FakeX, Reply
 

@@ -1,0 +1,1 @@
+"""What users do with scores: shares over time, word shifts and evaluation."""

@@ -1,0 +1,1 @@
+"""Helpers that know nothing about emotions: errors, atomic files, arrays, processes and threads."""

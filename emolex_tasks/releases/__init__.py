@@ -1,0 +1,1 @@
+"""Published lexicons: the store, exports and the report."""

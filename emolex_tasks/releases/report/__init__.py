@@ -1,0 +1,83 @@
+"""A release's report: one HTML file that needs nothing else, and holds no post text."""
+
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from emolex_tasks.common import storage
+from emolex_tasks.lexicon.lexicon import Lexicon
+from emolex_tasks.releases.report import figures
+from emolex_tasks.releases.report.templating import environment
+
+REPORT_FILE = "report.html"
+SHOWN_WORDS = 20
+SHOWN_EMOTICONS = 32  # as many as the paper plots
+
+
+def render_report(lexicon: Lexicon, previous: Path | None) -> str:
+    manifest = lexicon.manifest
+    emoticons = optional_table(lexicon.folder / "emoticons.parquet")
+    return (
+        environment()
+        .get_template("report.html")
+        .render(
+            manifest=manifest,
+            pack=lexicon.scorer.tokenizer.pack,
+            emotions=lexicon.emotions,
+            colours=figures.colours(lexicon.emotions),
+            colours_of=figures.colours,
+            contenders=_contenders(manifest, previous),
+            words=figures.top_words(lexicon.table, lexicon.emotions, SHOWN_WORDS),
+            emoticons=_emoticons(emoticons, lexicon.emotions) if emoticons else [],
+            curve=figures.convergence(manifest.get("walk", {}).get("changes", [])),
+        )
+    )
+
+
+def optional_table(path: Path) -> pa.Table | None:
+    return pq.ParquetFile(path).read() if path.exists() else None
+
+
+def _contenders(manifest: dict[str, Any], previous: Path | None) -> list[dict[str, Any]]:
+    """This release, the one before it, and the baselines."""
+    rows = [{"name": "This release", "detail": manifest["method"], "metrics": manifest["metrics"]}]
+    if previous and (previous / "manifest.json").exists():
+        before = storage.read_json(previous / "manifest.json")
+        rows.append(
+            {
+                "name": "Previous release",
+                "detail": f"{before['version']}, {before['method']}",
+                "metrics": before["metrics"],
+                "is_other_test": _test_of(before) != _test_of(manifest),
+            }
+        )
+    baselines = manifest["baselines"].items()
+    return rows + [{"name": name, "detail": "baseline", "metrics": metrics} for name, metrics in baselines]
+
+
+def _test_of(manifest: dict[str, Any]) -> list[Any]:
+    """What two releases must share for their figures to come from the same sentences."""
+    files, metrics = manifest["inputs"]["files"], manifest["metrics"]
+    source = (
+        files.get("test")
+        or files.get("labels")
+        or [manifest["inputs"]["corpus_revision"], manifest["funnel"]]
+    )
+    return [
+        source,
+        files.get("reference"),
+        manifest["emotions"],
+        metrics.get("sentences", {}).get("sentences"),
+    ]
+
+
+def _emoticons(table: pa.Table, emotions: list[str]) -> list[dict[str, Any]]:
+    """The most used ones, those of one emotion together."""
+
+    def place(row: dict[str, Any]) -> tuple[int, float]:
+        major = max(emotions, key=row.__getitem__)
+        return emotions.index(major), -row[major]
+
+    return sorted(table.sort_by([("posts", "descending")])[:SHOWN_EMOTICONS].to_pylist(), key=place)

@@ -1,0 +1,245 @@
+"""Layouts: where a crawler's rows keep the text, time, id, language and repost flag."""
+
+import re
+import tomllib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, reduce
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from emolex_tasks import resources
+from emolex_tasks.common import arrow
+from emolex_tasks.corpus.schema import POST
+from emolex_tasks.sources import languages
+from emolex_tasks.sources.files import dates
+from emolex_tasks.sources.files.opening import BadFile
+from emolex_tasks.sources.files.records import objects_at
+from emolex_tasks.sources.files.rows import RecordRows, Rows, column_strings, fold, strings
+
+MAX_POST_CHARACTERS = 100_000
+WEIBO_ZONE = "Etc/GMT-8"  # UTC+8: these names have the sign reversed
+
+_FALSE = ["false", "0", "0.0", "no", "否"]
+_NOTHING = ["", "none", "null", "nan", "na", "无", "{}", "[]", *_FALSE]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """One entry of `data/layouts.toml`, which explains the fields."""
+
+    name: str
+    marks: Sequence[str]
+    text: Sequence[str]
+    time: Sequence[str] = ()
+    id: Sequence[str] = ()
+    language: Sequence[str] = ()
+    repost: Sequence[str] = ()
+    original: Sequence[str] = ()
+    weibo: bool = False
+    repairs: Sequence[Sequence[str]] = ()
+
+
+@cache
+def layouts() -> dict[str, Layout]:
+    entries = tomllib.loads((resources.DATA / "layouts.toml").read_text("utf-8"))
+    return {name: Layout(name, **entries.get(own.pop("like", ""), {}) | own) for name, own in entries.items()}
+
+
+def header_words(text_column: str | None) -> set[str]:
+    """The column names by which the header of a table of posts is known."""
+    if text_column:
+        return {text_column}
+    return {name for layout in layouts().values() for name in layout.text}
+
+
+def choose_layout(name: str, rows: Rows, text_column: str | None, date_column: str | None) -> Layout:
+    """The layout of the file `name`, judged by its first rows. The user's columns override the layout's."""
+
+    def present(paths: Sequence[str]) -> list[str]:
+        return [path for path in paths if rows.column(path) is not None]
+
+    def chosen(column: str, option: str) -> list[str]:
+        if not present([column]):
+            raise BadFile(
+                f"{name} has no column {column!r} for {option}; its columns are {_list(rows.names)}"
+            )
+        return [column]
+
+    def has(mark: str) -> bool:
+        return any(map(rows.name_of, mark.split("|")))
+
+    table = layouts()["table"]
+    fitting = (
+        layout for layout in layouts().values() if all(map(has, layout.marks)) and present(layout.text)
+    )
+    layout = next(fitting, table)
+    if text_column:
+        layout = replace(layout, text=chosen(text_column, "--text-column"))
+    elif layout is table:
+        candidates = [column for column in rows.names if fold(column) in set(map(fold, table.text))]
+        if len(candidates) != 1:
+            cause = (
+                "several columns that could be the text" if candidates else "no column known to be the text"
+            )
+            raise BadFile(
+                f"{name} has {cause}: {_list(candidates or rows.names)}; "
+                "name one with --text-column (text_column under [ingest])"
+            )
+        layout = replace(layout, text=candidates)
+    first = rows.name_of(layout.text[-1])
+    if not text_column and f"{first}_2" in rows.names:
+        raise BadFile(f"{name} has a second column {first!r}; choose with --text-column {first} or {first}_2")
+    filled_in: dict[str, Any] = {
+        field: [*getattr(layout, field), *getattr(table, field)]
+        for field in ("time", "id", "language", "repost")
+        if not present(getattr(layout, field))
+    }
+    layout = replace(layout, **filled_in)
+    return replace(layout, time=chosen(date_column, "--date-column")) if date_column else layout
+
+
+def _list(names: Sequence[str]) -> str:
+    return ", ".join(repr(name[:30]) for name in names[:25]) + (" and more" if len(names) > 25 else "")
+
+
+def _columns(rows: Rows, paths: Sequence[str]) -> Iterator[pa.Array]:
+    return (column for path in dict.fromkeys(paths) if (column := rows.column(path)) is not None)
+
+
+def _first(rows: Rows, paths: Sequence[str]) -> pa.Array:
+    """In each row, the first of these columns that is not empty."""
+    found = None
+    for column in map(column_strings, _columns(rows, paths)):
+        if (empty := pc.equal(column, arrow.strings([""])[0])).true_count:
+            column = pc.if_else(empty, pa.nulls(len(column), pa.string()), column)
+        found = column if found is None else pc.coalesce(found, column)
+        if not found.null_count:
+            break
+    return pa.nulls(len(rows), pa.string()) if found is None else found
+
+
+def texts_of(rows: Rows, layout: Layout) -> pa.Array:
+    texts = _first(rows, layout.text)
+    if isinstance(rows, RecordRows) and {"retweeted_status", "referenced_tweets"} & set(rows.names):
+        texts = strings(list(map(_uncut, texts.to_pylist(), rows.records)))
+    for pattern, replacement in layout.repairs:
+        texts = pc.replace_substring_regex(texts, pattern, replacement)
+    return texts
+
+
+def as_stored(texts: pa.Array) -> pa.Array:
+    """Spreadsheets and editors change line ends and outer spaces, which must not make a post a new one."""
+    texts = pc.utf8_trim(texts, " \t\r\n\0\xa0\u3000\ufeff").fill_null("")
+    # Looking at the bytes first is many times quicker than the replacement.
+    if len(texts) and b"\r" in texts.buffers()[2].to_pybytes():
+        return pc.replace_substring_regex(texts, "\r+\n?", "\n")
+    return texts
+
+
+def _uncut(text: str | None, record: dict[str, Any]) -> str | None:
+    """X cuts the text of a repost; the whole is in the original, where that came along."""
+    original = _reposted(record)
+    if not (original and (prefix := re.match(r"RT @\w+: ", text or ""))):
+        return text
+    longer = original.get("extended_tweet")
+    whole = (longer if isinstance(longer, dict) else original).get("full_text") or original.get("text")
+    return prefix[0] + whole if isinstance(whole, str) else text
+
+
+def _reposted(record: dict[str, Any]) -> dict[str, Any] | None:
+    if isinstance(original := record.get("retweeted_status"), dict):
+        return original
+    references = objects_at(record, "referenced_tweets") + objects_at(record, "referenced_posts")
+    return next((other for other in references if other.get("type") in ("retweeted", "reposted")), None)
+
+
+def time_columns(rows: Rows, layout: Layout) -> Iterator[pa.Array]:
+    if "date" in layout.time and "time" in layout.time and rows.name_of("date") and rows.name_of("time"):
+        # Some tools keep the day and the clock apart.
+        yield pc.binary_join_element_wise(_first(rows, ["date"]), _first(rows, ["time"]), " ")
+    yield from _columns(rows, layout.time)
+
+
+def times_of(rows: Rows, layout: Layout, zone: str, day_first: Callable[[], bool]) -> pa.Array:
+    times = pa.nulls(len(rows), dates.TIME)
+    for column in time_columns(rows, layout):
+        times = pc.coalesce(times, dates.parse_times(column, WEIBO_ZONE if layout.weibo else zone, day_first))
+        if not times.null_count:
+            break
+    return times
+
+
+def _reposts(rows: Rows, layout: Layout, texts: pa.Array) -> pa.Array:
+    def is_among(paths: Sequence[str], values: list[str]) -> pa.Array:
+        return pc.is_in(
+            pc.utf8_lower(pc.utf8_trim_whitespace(_first(rows, paths).fill_null(""))), strings(values)
+        )
+
+    signs = [pc.starts_with(texts, "RT @").fill_null(False)]
+    signs += [pc.invert(is_among([path], _NOTHING)) for path in layout.repost if rows.name_of(path)]
+    signs += [is_among([path], _FALSE) for path in layout.original if rows.name_of(path)]
+    if isinstance(rows, RecordRows) and {"referenced_tweets", "referenced_posts"} & set(rows.names):
+        signs.append(pa.array([_reposted(record) is not None for record in rows.records], pa.bool_()))
+    return reduce(pc.or_, signs)
+
+
+@dataclass(frozen=True)
+class Batch:
+    """The posts in some rows, and what became of the other rows."""
+
+    posts: pa.Table
+    dropped: dict[str, int]
+    rejects: list[tuple[int, str]]  # line and cause
+    foreign: list[str]  # the language of each post that was dropped for it
+
+
+def posts_of(
+    rows: Rows, layout: Layout, times: pa.Array, source: str, lang: str | None, detect: languages.Detector
+) -> Batch:
+    texts = as_stored(texts_of(rows, layout))
+    langs = languages.codes(_first(rows, layout.language))
+    columns = [
+        texts,
+        times,
+        pc.coalesce(langs, pa.scalar("zh" if layout.weibo else lang, pa.string())),
+        pa.repeat(source, len(rows)),
+        pc.utf8_trim_whitespace(_first(rows, layout.id)),
+        _reposts(rows, layout, texts),
+    ]
+    sizes = pc.binary_length(texts)
+    if (pc.max(sizes).as_py() or 0) > MAX_POST_CHARACTERS:
+        sizes = pc.utf8_length(texts)
+    empty, long = pc.equal(sizes, 0), pc.greater(sizes, MAX_POST_CHARACTERS)
+    posts = _without(pa.table(columns, schema=POST), pc.or_(empty, long))
+    if posts["lang"].null_count:
+        langs = posts["lang"].combine_chunks()
+        unknown = posts["text"].filter(langs.is_null()) if langs.null_count < len(langs) else posts["text"]
+        found = detect(unknown.chunk(0) if unknown.num_chunks == 1 else unknown.combine_chunks())
+        posts = posts.set_column(2, "lang", pc.replace_with_mask(langs, langs.is_null(), found))
+    foreign = pc.invert(pc.is_in(posts["lang"], strings(resources.languages())))
+    foreign_langs = posts["lang"].filter(foreign).to_pylist()
+    too_long = dict.fromkeys(pc.indices_nonzero(long).to_pylist(), f"over {MAX_POST_CHARACTERS:,} characters")
+    dropped = {
+        "unreadable": len(rows.faults),
+        "no_text": empty.true_count - len(rows.faults),
+        "too_long": len(too_long),
+        "other_language": len(foreign_langs),
+    }
+    rejects = sorted((int(rows.lines[index]), cause) for index, cause in (rows.faults | too_long).items())
+    return Batch(_without(posts, foreign), dropped, rejects, foreign_langs)
+
+
+def _without(posts: pa.Table, unwanted: pa.Array) -> pa.Table:
+    return posts.filter(pc.invert(unwanted)) if pc.any(unwanted).as_py() else posts
+
+
+def posts_from_records(
+    records: list[dict[str, Any]], layout: str, *, source: str, lang: str | None
+) -> pa.Table:
+    """A service's post objects as posts, but for those with no text or in a language that has no pack."""
+    rows, known = RecordRows(records, range(len(records))), layouts()[layout]
+    times = times_of(rows, known, "UTC", day_first=lambda: False)
+    return posts_of(rows, known, times, source, lang, languages.Detector()).posts

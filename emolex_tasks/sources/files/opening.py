@@ -1,0 +1,211 @@
+"""From a path to UTF-8 bytes: folders, globs, zip, gzip and encodings."""
+
+import codecs
+import glob
+import gzip
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePath
+from typing import IO, Any
+
+from charset_normalizer import from_bytes
+
+from emolex_tasks.common.errors import UserError
+
+CHUNK_BYTES = 8 * 2**20
+MAX_RECORD_BYTES = 128 * 2**20  # one line, or one JSON value
+# An archive may unpack to this size or this multiple of its own, whichever is more.
+MAX_UNPACKED_BYTES = 512 * 2**20
+MAX_UNPACKED_RATIO = 100
+
+# Most alike last: a few bytes are too little to tell those from GBK.
+_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252", "cp1251", "big5"]
+_SAMPLE_BYTES = 2**16
+_BYTE_ORDER_MARK = re.compile(rb"\xef\xbb\xbf|\xff\xfe|\xfe\xff")
+_READABLE = re.compile(r"\.(csv|tsv|txt|json|jsonl|ndjson|parquet|xlsx?|ods|zip|gz)$", re.I)
+_NOT_POSTS = re.compile(r"(^|/)(\.|~\$|__MACOSX/|(readme|licen[cs]e|users|user_id_list)\.\w+$)", re.I)
+_X_ARCHIVE_POSTS = re.compile(r"(^|/)tweets?(-part\d+)?\.js$")
+
+# Undecodable bytes become a byte that is never valid UTF-8, so that only their row is rejected.
+codecs.register_error("emolex.mark", lambda error: ("\udcff", error.end))  # type: ignore[attr-defined]
+
+
+class BadFile(UserError):
+    """A file that cannot be read as it is. The fault is the file's, not the workspace's."""
+
+
+@dataclass(frozen=True)
+class Member:
+    """A file, or one file of an archive, that can be opened any number of times."""
+
+    name: str  # as messages show it
+    open: Callable[[], IO[bytes]]
+    most_bytes: float = float("inf")
+
+    @property
+    def suffix(self) -> str:
+        return PurePath(self.name.lower().removesuffix(".gz")).suffix
+
+    def chunks(self, size: int | None = None) -> Iterator[bytes]:
+        with self.open() as stream:
+            while chunk := stream.read(size or CHUNK_BYTES):
+                if self.most_bytes < float("inf") and stream.tell() > self.most_bytes:
+                    raise too_large(self.name)
+                yield chunk
+
+    def magic(self) -> bytes:
+        with self.open() as stream:
+            return stream.read(4)
+
+
+def too_large(name: object) -> BadFile:
+    return BadFile(f"{name} unpacks to over {MAX_UNPACKED_RATIO} times its size; unpack it yourself first")
+
+
+@contextmanager
+def blaming(name: object) -> Iterator[None]:
+    """Turn the ways in which reading fails into one line that names the file."""
+    try:
+        yield
+    except FileNotFoundError as error:
+        raise BadFile(f"{name}: no such file") from error
+    except PermissionError as error:
+        raise BadFile(f"{name}: permission denied; give this user access to it") from error
+    except RecursionError as error:
+        raise BadFile(f"{name} is nested too deeply to be posts") from error
+    except (OSError, EOFError, zlib.error, zipfile.BadZipFile, NotImplementedError) as error:
+        raise BadFile(f"{name} is damaged or incomplete ({error}); copy or export it again") from error
+
+
+def is_hidden(name: str) -> bool:
+    """Whether a name inside a folder or archive is a system's, an editor's or a crawler's side file."""
+    return bool(_NOT_POSTS.search(name))
+
+
+def worth_reading(names: Iterable[str]) -> list[str]:
+    """The names, among a folder's or an archive's, that may hold posts."""
+    visible = sorted(name for name in names if not is_hidden(name))
+    # An X archive also holds direct messages, so nothing else in it is opened.
+    return list(filter(_X_ARCHIVE_POSTS.search, visible)) or list(filter(_READABLE.search, visible))
+
+
+def files_in(folder: Path) -> list[Path]:
+    names = [path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()]
+    return [folder / name for name in worth_reading(names)]
+
+
+def expand(paths: Iterable[Path | str]) -> list[Path]:
+    """The files that some paths, folders and globs name, each once."""
+    found: list[Path] = []
+    for given in paths:
+        path = Path(given).expanduser()
+        matches = [path] if path.exists() else sorted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
+        if not matches:
+            raise BadFile(f"{given}: no such file")
+        before = len(found)
+        for match in matches:
+            found += files_in(match) if match.is_dir() else [match]
+        if len(found) == before:
+            raise BadFile(f"{given} holds no CSV, TSV, Excel, JSON, Parquet or text file")
+    return list(dict.fromkeys(path.absolute() for path in found))
+
+
+def members(path: Path) -> Iterator[Member]:
+    """The file itself, unpacked if it is gzip; or each file of a zip that may hold posts."""
+    if path.exists() and not path.is_file():
+        raise BadFile(f"{path} is a folder or a pipe; name a file")
+    most = max(MAX_UNPACKED_BYTES, MAX_UNPACKED_RATIO * path.stat().st_size)
+    whole = Member(str(path), lambda: path.open("rb"))
+    if whole.magic() != b"PK\x03\x04":
+        yield _unpacked(whole, most)
+        return
+    with zipfile.ZipFile(path) as archive:
+        if {"xl/workbook.xml", "content.xml"} & set(archive.namelist()):
+            yield whole
+            return
+        entries = [archive.getinfo(name) for name in worth_reading(archive.namelist())]
+        if not entries:
+            raise BadFile(f"{path} holds no CSV, TSV, Excel, JSON, Parquet or text file")
+        if any(entry.flag_bits & 1 for entry in entries):
+            raise BadFile(f"{path} has a password; unpack it yourself first")
+        if sum(entry.file_size for entry in entries) > most:
+            raise too_large(path)
+        for entry in entries:
+            packed = Member(f"{path}/{entry.filename}", partial(archive.open, entry))
+            yield _unpacked(packed, most / len(entries))
+
+
+def _unpacked(member: Member, most_bytes: float) -> Member:
+    def open_gzip() -> Any:
+        stream: Any = gzip.GzipFile(fileobj=(inner := member.open()))
+        stream.myfileobj = inner  # closed along with it
+        return stream
+
+    return Member(member.name, open_gzip, most_bytes) if member.magic().startswith(b"\x1f\x8b") else member
+
+
+def _sample(member: Member) -> bytes:
+    """The bytes that tell most about the encoding: a byte-order mark, or the first lines beyond ASCII."""
+    chunks = member.chunks(_SAMPLE_BYTES)
+    for number, chunk in enumerate(chunks):
+        if number == 0 and (mark := _BYTE_ORDER_MARK.match(chunk)):
+            return mark.group()
+        if not chunk.isascii():
+            *lines, last = re.split(rb"[\r\n]", chunk + next(chunks, b""))
+            # The last line may stop in the middle of a character; no character holds a byte below "0".
+            cut = last.rstrip(bytes(range(0x30, 0x100)))
+            telling = [line for line in (*lines, cut) if not line.isascii()]
+            return b"\n".join(telling) or last[: len(last) // 6 * 6 if len(last) > _SAMPLE_BYTES else None]
+    return b""
+
+
+def find_encoding(member: Member) -> str:
+    sample = _sample(member)
+    candidates = _ENCODINGS if len(sample) > 40 else _ENCODINGS[:4]
+    matches = from_bytes(sample, cp_isolation=candidates, threshold=1.0, preemptive_behaviour=False)
+    names = [match.encoding for match in matches]
+    if not names:
+        raise BadFile(
+            f"{member.name} is not text, or mixes encodings; "
+            "--encoding (such as utf-8 or gbk) reads the rows that are in one of them"
+        )
+    return "utf_8" if "utf_8" in names else names[0]
+
+
+def utf8_chunks(member: Member, encoding: str) -> Iterator[bytes]:
+    """The member as UTF-8 with no byte-order mark. Chunks may end anywhere."""
+    try:
+        "".encode(encoding)
+        codec = codecs.lookup(encoding)
+    except LookupError as error:
+        raise UserError(f"no encoding {encoding!r}; try utf-8, gbk, big5, utf-16 or cp1252") from error
+    chunks = member.chunks()
+    if not codec.name.startswith("utf-8"):
+        texts = codecs.iterdecode(chunks, encoding, "emolex.mark")
+        chunks = (text.encode("utf-8", "surrogateescape") for text in texts)
+    try:
+        yield next(chunks, b"").removeprefix(codecs.BOM_UTF8)
+        yield from chunks
+    except UnicodeError as error:
+        raise BadFile(f"{member.name} is not in {encoding} ({error})") from error
+
+
+def blocks(name: str, chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """The same bytes in runs of whole lines."""
+    rest = b""
+    for chunk in chunks:
+        # A final CR may be half of a CRLF.
+        end = (chunk.rfind(b"\n") + 1) or (chunk.rfind(b"\r", 0, -1) + 1)
+        if end:
+            yield rest + memoryview(chunk)[:end]
+            rest = b""
+        rest += chunk[end:]
+        if len(rest) > MAX_RECORD_BYTES:
+            raise BadFile(f"{name} has a line of over {MAX_RECORD_BYTES >> 20} MB; write one post per line")
+    if rest:
+        yield rest

@@ -1,0 +1,113 @@
+"""Which pieces of which posts a build uses. Every piece left out is counted under its reason."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+from duckdb import DuckDBPyConnection
+from pyarrow import feather
+
+from emolex_tasks.common import threads
+from emolex_tasks.corpus.database import query
+from emolex_tasks.corpus.segmented import Pieces, SharedVocabulary
+from emolex_tasks.methods import spam
+from emolex_tasks.stages.build.inputs import Build
+from emolex_tasks.text import hashing
+from emolex_tasks.text.merges import Merger
+from emolex_tasks.text.tokens import Kind, Tokens
+
+HELD_OUT_POSTS = 50  # one in so many
+FEWEST_POSTS_TO_HOLD_OUT = 5000
+UNSIGNALLED_POSTS = 100_000  # how many posts with no signal the starter lexicon labels
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Pieces come in the order of their keys, so nothing depends on the order of files or slices."""
+
+    used: Pieces
+    held_out: Tokens | None  # to measure on, if there is no labelled test and there are posts to spare
+    dropped: dict[str, int]
+
+
+def select(build: Build, db: DuckDBPyConnection, merger: Merger) -> Selection:
+    build.segmentation.prepare(build.plan.slices)  # first, since it may fork
+    (distinct, dropped), shared = threads.together(
+        lambda: _distinct(build, db), lambda: build.segmentation.vocabulary(build.plan.slices, merger.words)
+    )
+    if build.is_refined and len(distinct) > build.settings.max_posts:
+        dropped["beyond_max_posts"] = len(distinct) - build.settings.max_posts
+        distinct = distinct[: build.settings.max_posts]
+    tokens, numbers, has_signal = _with_signals(build, shared, distinct["place"].to_numpy(), merger)
+    dropped["no_signal"] = len(distinct) - len(tokens)
+    facts = distinct.take(numbers)
+    keys, is_left = facts["key"].to_numpy(), np.ones(len(tokens), bool)
+
+    def drop(reason: str, rows: np.ndarray) -> np.ndarray:
+        rows = np.flatnonzero(rows & is_left)
+        is_left[rows], dropped[reason] = False, len(rows)
+        return rows
+
+    def in_order(rows: np.ndarray) -> np.ndarray:
+        return rows[np.argsort(numbers[rows])]
+
+    if not build.is_refined:
+        drop("negation", facts["has_negation"].to_numpy())
+        drop("adversative", facts["has_adversative"].to_numpy())
+    elif build.uses("spam-filter"):
+        drop("near_duplicate", _is_surplus_variant(tokens, keys))
+    held_out = None
+    if build.test:
+        drop("test_sentence", build.quarantine(tokens))
+    elif (has_signal & is_left).sum() >= FEWEST_POSTS_TO_HOLD_OUT:
+        held_out = tokens.take(
+            in_order(drop("held_out", (keys % HELD_OUT_POSTS == 0) & has_signal))
+        ).compact()
+    rows = in_order(np.flatnonzero(is_left))
+    return Selection(Pieces(tokens.take(rows), facts.take(rows)), held_out, dict(+dropped))
+
+
+def _distinct(build: Build, db: DuckDBPyConnection) -> tuple[pa.Table, Counter[str]]:
+    tables = []
+    for number, part in enumerate(build.plan.slices):
+        marks = feather.read_table(
+            build.segmentation.marks_folder(part.name) / "marks.arrow", memory_map=False
+        )
+        tables.append(marks.append_column("place", pa.array(number << 32 | np.arange(len(marks)))))
+    marks = pa.concat_tables(tables)
+    distinct = query(db, "distinct_pieces", {"marks": marks}, start=build.plan.start, stop=build.plan.stop)
+    empty, inside = int(marks["is_empty"].to_numpy().sum()), int(distinct["copies"].to_numpy().sum())
+    return distinct, Counter(
+        empty=empty, outside_window=len(marks) - empty - inside, repeated=inside - len(distinct)
+    )
+
+
+def _with_signals(
+    build: Build, shared: SharedVocabulary, places: np.ndarray, merger: Merger
+) -> tuple[Tokens, np.ndarray, np.ndarray]:
+    """The pieces worth keeping, their numbers among `places`, and which of them have a signal.
+
+    A thread reads a slice at a time, so that only the kept pieces are in memory together.
+    """
+    entries = shared.entries
+    is_signal = entries.among({*build.cues, *build.kept_emoticons})
+    is_signal |= build.is_refined & (entries.kinds == Kind.EMOTICON)
+    unsignalled = UNSIGNALLED_POSTS if build.starter else 0
+    by_place = np.argsort(places)
+    starts = np.searchsorted(places[by_place], np.arange(len(build.plan.slices) + 1) << 32)
+
+    def kept_of(number: int) -> tuple[Tokens, np.ndarray, np.ndarray]:
+        tokens, mine = shared.tokens(number), by_place[starts[number] : starts[number + 1]]
+        rows = places[mine] & 0xFFFFFFFF
+        has_signal = merger(tokens).rows_with(is_signal)[rows]
+        kept = has_signal | (mine < unsignalled)
+        return tokens.take(rows[kept]), mine[kept], has_signal[kept]
+
+    parts, numbers, signalled = zip(*threads.each(kept_of, range(len(build.plan.slices))), strict=True)
+    return Tokens.concatenate(parts), np.concatenate(numbers), np.concatenate(signalled)
+
+
+def _is_surplus_variant(tokens: Tokens, keys: np.ndarray) -> np.ndarray:
+    shingles = hashing.shingle_keys(tokens, spam.SHINGLE_WORDS)
+    return ~spam.survives(spam.copies(*shingles), hashing.scramble(keys) / 2.0**64)

@@ -1,0 +1,1 @@
+"""The stages that bring posts into the corpus."""
