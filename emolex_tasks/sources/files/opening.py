@@ -15,6 +15,7 @@ from typing import IO, Any
 
 from charset_normalizer import from_bytes
 
+from emolex_tasks.common import addresses
 from emolex_tasks.common.errors import UserError
 
 CHUNK_BYTES = 8 * 2**20
@@ -72,6 +73,8 @@ def blaming(name: object) -> Iterator[None]:
     """Turn the ways in which reading fails into one line that names the file."""
     try:
         yield
+    except addresses.Unreachable:
+        raise
     except FileNotFoundError as error:
         raise BadFile(f"{name}: no such file") from error
     except PermissionError as error:
@@ -95,49 +98,59 @@ def worth_reading(names: Iterable[str]) -> list[str]:
 
 
 def files_in(folder: Path) -> list[Path]:
-    names = [path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()]
+    with addresses.reaching(folder):
+        names = ["/".join(path.parts[len(folder.parts) :]) for path in folder.rglob("*") if path.is_file()]
     return [folder / name for name in worth_reading(names)]
 
 
 def expand(paths: Iterable[Path | str]) -> list[Path]:
-    """The files that some paths, folders and globs name, each once."""
+    """The files that some paths, folders, globs and addresses name, each once."""
     found: list[Path] = []
     for given in paths:
-        path = Path(given).expanduser()
-        matches = [path] if path.exists() else sorted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
-        if not matches:
-            raise BadFile(f"{given}: no such file")
-        before = len(found)
-        for match in matches:
-            found += files_in(match) if match.is_dir() else [match]
-        if len(found) == before:
-            raise BadFile(f"{given} holds no CSV, TSV, Excel, JSON, Parquet or text file")
+        with addresses.reaching(path := addresses.locate(given)):
+            if not (matches := [path] if path.exists() else _glob(path)):
+                raise BadFile(f"{given}: no such file")
+            files = [file for match in matches for file in (files_in(match) if match.is_dir() else [match])]
+        if not files:
+            raise _holds_no_posts(given)
+        found += files
     return list(dict.fromkeys(path.absolute() for path in found))
+
+
+def _glob(pattern: Any) -> list[Path]:
+    if addresses.is_remote(pattern):
+        return [pattern.with_segments(name) for name in sorted(pattern.fs.glob(pattern.path))]
+    return sorted(map(Path, glob.glob(str(pattern), recursive=True)))  # noqa: PTH207
+
+
+def _holds_no_posts(name: object) -> BadFile:
+    return BadFile(f"{name} holds no CSV, TSV, Excel, JSON, Parquet or text file")
 
 
 def members(path: Path) -> Iterator[Member]:
     """The file itself, unpacked if it is gzip; or each file of a zip that may hold posts."""
-    if path.exists() and not path.is_file():
-        raise BadFile(f"{path} is a folder or a pipe; name a file")
-    most = max(MAX_UNPACKED_BYTES, MAX_UNPACKED_RATIO * path.stat().st_size)
-    whole = Member(str(path), lambda: path.open("rb"))
-    if whole.magic() != b"PK\x03\x04":
-        yield _unpacked(whole, most)
-        return
-    with zipfile.ZipFile(path) as archive:
-        if {"xl/workbook.xml", "content.xml"} & set(archive.namelist()):
-            yield whole
+    with addresses.local_copy(path) as local:
+        if local.exists() and not local.is_file():
+            raise BadFile(f"{path} is a folder or a pipe; name a file")
+        most = max(MAX_UNPACKED_BYTES, MAX_UNPACKED_RATIO * local.stat().st_size)
+        whole = Member(str(path), lambda: local.open("rb"))
+        if whole.magic() != b"PK\x03\x04":
+            yield _unpacked(whole, most)
             return
-        entries = [archive.getinfo(name) for name in worth_reading(archive.namelist())]
-        if not entries:
-            raise BadFile(f"{path} holds no CSV, TSV, Excel, JSON, Parquet or text file")
-        if any(entry.flag_bits & 1 for entry in entries):
-            raise BadFile(f"{path} has a password; unpack it yourself first")
-        if sum(entry.file_size for entry in entries) > most:
-            raise too_large(path)
-        for entry in entries:
-            packed = Member(f"{path}/{entry.filename}", partial(archive.open, entry))
-            yield _unpacked(packed, most / len(entries))
+        with zipfile.ZipFile(local) as archive:
+            if {"xl/workbook.xml", "content.xml"} & set(archive.namelist()):
+                yield whole
+                return
+            entries = [archive.getinfo(name) for name in worth_reading(archive.namelist())]
+            if not entries:
+                raise _holds_no_posts(path)
+            if any(entry.flag_bits & 1 for entry in entries):
+                raise BadFile(f"{path} has a password; unpack it yourself first")
+            if sum(entry.file_size for entry in entries) > most:
+                raise too_large(path)
+            for entry in entries:
+                packed = Member(f"{path}/{entry.filename}", partial(archive.open, entry))
+                yield _unpacked(packed, most / len(entries))
 
 
 def _unpacked(member: Member, most_bytes: float) -> Member:

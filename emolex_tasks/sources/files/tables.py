@@ -8,6 +8,7 @@ from typing import Any, Literal, overload
 
 import pyarrow as pa
 
+from emolex_tasks.common.addresses import locate
 from emolex_tasks.sources.files import dates, delimited, formats, layouts, opening
 from emolex_tasks.sources.files.opening import BadFile
 from emolex_tasks.sources.files.rows import BAD_BYTES, RecordRows, Rows, column_strings, distinct
@@ -27,14 +28,14 @@ class PostRows:
 
 
 def read_post_rows(
-    path: Path,
+    path: Path | str,
     *,
     text_column: str | None = None,
     date_column: str | None = None,
     encoding: str | None = None,
     day_order: str | None = None,
 ) -> Iterator[PostRows]:
-    for part in formats.parts(path, layouts.header_words(text_column), encoding):
+    for part in formats.parts(locate(path), layouts.header_words(text_column), encoding):
         layout = None
         for rows in part.batches():
             if layout is None and rows.names and (len(rows) or not _is_nested(rows)):
@@ -60,14 +61,14 @@ def _day_first(part: formats.Part, layout: layouts.Layout, day_order: str | None
 
 @overload
 def read_texts(
-    path: Path, *, with_time: Literal[False] = False, **options: Any
+    path: Path | str, *, with_time: Literal[False] = False, **options: Any
 ) -> Iterator[tuple[pa.Table, pa.Array]]: ...
 @overload
 def read_texts(
-    path: Path, *, with_time: Literal[True], **options: Any
+    path: Path | str, *, with_time: Literal[True], **options: Any
 ) -> Iterator[tuple[pa.Table, pa.Array, pa.Array]]: ...
 def read_texts(
-    path: Path,
+    path: Path | str,
     *,
     with_time: bool = False,
     timezone: str = "Asia/Shanghai",
@@ -79,7 +80,7 @@ def read_texts(
     `options` are those of `read_post_rows`. A row that cannot be read raises an error; if `on_reject` is
     given it gets the message instead, and the row keeps its place with every column null.
     """
-    path = Path(path)
+    path = locate(path)
     schema = _all_columns(path, options.get("text_column"), options.get("encoding"))
     is_empty = True
     for batch in read_post_rows(path, **options):
@@ -135,7 +136,7 @@ def _faults(where: str, rows: Rows) -> list[str]:
 def read_table(path: Path, *, wanted: Collection[str] = (), encoding: str | None = None) -> pa.Table:
     """A whole small table as strings, with its column names stripped and in lower case."""
     tables = []
-    for part in formats.parts(Path(path), wanted, encoding):
+    for part in formats.parts(locate(path), wanted, encoding):
         for rows in part.batches():
             if faults := _faults(part.name, rows):
                 raise BadFile(f"{faults[0]}; repair or remove that row")
@@ -147,7 +148,7 @@ def read_table(path: Path, *, wanted: Collection[str] = (), encoding: str | None
 def read_rows(path: Path, *, encoding: str | None = None) -> list[list[str]]:
     """A whole small file as rows of stripped cells. No row is a header, and empty rows are left out."""
     with opening.blaming(path):
-        found = [row for member in opening.members(Path(path)) for row in _raw_rows(member, encoding)]
+        found = [row for member in opening.members(locate(path)) for row in _raw_rows(member, encoding)]
     return [cells for row in found if any(cells := [(cell or "").strip() for cell in row])]
 
 
