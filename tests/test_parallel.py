@@ -18,7 +18,7 @@ def test_results_come_in_order_from_either_kind_of_pool(platform, monkeypatch, c
 
 def test_workers_end_with_a_killed_parent():
     program = (
-        "import time; from emolex_tasks import parallel\n"
+        "import time; from emolex_tasks.common import parallel\n"
         "for _ in parallel.starmap(time.sleep, [(0,), (600,), (600,)], 2): print(flush=True)"
     )
     with subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE) as parent:

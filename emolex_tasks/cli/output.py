@@ -9,8 +9,18 @@ from pathlib import Path
 import pyarrow as pa
 
 from emolex_tasks.common import spreadsheets
+from emolex_tasks.common.errors import UserError
 
 SHOWN_ROWS = 60
+
+
+def protect_inputs(outputs: Iterable[Path | str | None], inputs: Iterable[Path | str | None]) -> None:
+    """Refuse to write over an input, under any of its names, or over a file in a folder that is an input."""
+    existing = [path for name in inputs if name and (path := Path(name).expanduser()).exists()]
+    for output in (Path(name).expanduser().resolve() for name in outputs if name):
+        for source in existing:
+            if output.exists() and any(map(source.samefile, (output, *output.parents))):
+                raise UserError(f"writing {output} would overwrite the input {source}; choose another name")
 
 
 def emit(tables: Iterable[pa.Table], out: Path | None, *, as_json: bool) -> None:

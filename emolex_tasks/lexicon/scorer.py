@@ -28,14 +28,32 @@ BIAS = "(bias)"
 
 
 @dataclass(frozen=True)
+class Evidence:
+    """What the terms of many texts add to their scores: term `t` adds `amounts[i, t] * vectors[t]` to text `i`."""
+
+    amounts: sparse.csr_array  # (texts, terms)
+    terms: list[str]  # words, negated words, emoticons, punctuation and pairs
+    vectors: np.ndarray  # (terms, emotions and neutral)
+    is_telling: np.ndarray  # per term: a known word or emoticon, which punctuation and pairs are not
+
+    @property
+    def sums(self) -> np.ndarray:
+        return self.amounts @ self.vectors
+
+
+@dataclass(frozen=True)
 class Scores:
     probabilities: np.ndarray  # (texts, emotions), given that a text has an emotion
     is_neutral: np.ndarray
     has_evidence: np.ndarray  # whether the table knows any term of the text
+    neutral: np.ndarray  # the probability that the text has no emotion
+    valence: np.ndarray  # the probability of a positive emotion less that of a negative one
 
     def top_two(self, *, neutral: bool) -> np.ndarray:
         """Each text's major and secondary emotion, as positions in `[*emotions, "neutral", None]`."""
-        top, emotions = ranking(self.probabilities)[:, :2], self.probabilities.shape[1]
+        count, emotions = self.probabilities.shape
+        top = np.full((count, 2), emotions + 1)
+        top[:, :emotions] = ranking(self.probabilities)[:, :2]
         if neutral:
             top[self.is_neutral] = emotions, emotions + 1
         return top
@@ -58,6 +76,7 @@ class Scorer:
     dictionary: Sequence[str] = ()
     merges: Sequence[Merge] = ()
     engine: str = "rjieba"
+    words: Sequence[str] = ()  # learned by a build; cut whole, but never at the cost of a dictionary word
 
     @classmethod
     def voting(
@@ -71,9 +90,8 @@ class Scorer:
         weights = np.pad(distributions, ((0, 0), (0, 1))).astype(np.float32)
         bias = np.append(normalise_rows(distributions.sum(axis=0, keepdims=True) + 1), 0)
         dictionary = sorted(tokenizer.dictionary)
-        return cls(
-            tokenizer.pack.lang, scheme, "vote", terms, weights, bias, dictionary, merges, tokenizer.engine
-        )
+        cutting = dictionary, merges, tokenizer.engine, sorted(tokenizer.words)
+        return cls(tokenizer.pack.lang, scheme, "vote", terms, weights, bias, *cutting)
 
     def __getstate__(self) -> dict[str, object]:
         """For a worker process: without the caches, which it makes again."""
@@ -81,7 +99,7 @@ class Scorer:
 
     @cached_property
     def tokenizer(self) -> Tokenizer:
-        return Tokenizer(self.lang, self.dictionary, self.engine)
+        return Tokenizer(self.lang, self.dictionary, self.engine, self.words)
 
     @cached_property
     def rows_of(self) -> Index:
@@ -99,46 +117,57 @@ class Scorer:
         return self.score_tokens(self.tokenizer(texts))
 
     def score_tokens(self, tokens: Tokens) -> Scores:
-        tokens = self._merger(tokens)
-        matrix, _, vectors, is_evidence = self._look_up(tokens)
-        sums = matrix @ vectors
-        has_evidence = matrix @ is_evidence.astype(np.float32) > 0
+        evidence = self._evidence(self._merger(tokens))
+        has_evidence = evidence.amounts @ evidence.is_telling.astype(np.float32) > 0
         if self.rule == "vote":
-            votes = np.where(has_evidence[:, None], sums, self.bias)[:, :-1]
-            return Scores(normalise_rows(votes), ~has_evidence, has_evidence)
-        sums += self._pairs(tokens) @ self.weights
-        logits = sums * term_forms.length_scale(matrix)[:, None] + self.bias
-        is_neutral = (logits.argmax(axis=1) == len(self.scheme)) | ~has_evidence
-        return Scores(softmax(logits[:, :-1]), is_neutral, has_evidence)
+            probabilities = normalise_rows(np.where(has_evidence[:, None], evidence.sums, self.bias)[:, :-1])
+            is_neutral, neutral = ~has_evidence, 1.0 - has_evidence
+        else:
+            logits = evidence.sums + self.bias
+            probabilities = softmax(logits[:, :-1])
+            is_neutral = (logits.argmax(axis=1) == len(self.scheme)) | ~has_evidence
+            neutral = np.where(has_evidence, softmax(logits)[:, -1], 1)
+        valence = (1 - neutral) * (probabilities @ self._signs) + 0.0  # no negative zero
+        return Scores(probabilities, is_neutral, has_evidence, neutral, valence)
+
+    @cached_property
+    def _signs(self) -> np.ndarray:
+        """Each emotion's part in valence. Surprise can be good or bad, so it has none."""
+        return self.scheme.polarities * (np.array(self.scheme.names) != "surprise")
+
+    def evidence(self, texts: Texts) -> Evidence:
+        """Each term's contribution to each text. With the bias, a text's contributions sum to its log-odds."""
+        return self._evidence(self._merger(self.tokenizer(texts)))
 
     def contributions(self, text: str) -> tuple[list[str], np.ndarray]:
         """A text's terms in order, then its pairs and the bias, with what each adds to each column."""
         tokens = self._merger(self.tokenizer([text]))
-        matrix, terms, vectors, _ = self._look_up(tokens)
+        evidence = self._evidence(tokens)
         place = {token: i for i, token in reversed(list(enumerate(tokens.to_lists()[0])))}
-        cells = sorted(
-            zip(matrix.indices.tolist(), matrix.data.tolist(), strict=True),
-            key=lambda cell: place.get(terms[cell[0]].removeprefix(term_forms.NOT), 0),
-        )
-        shown = [terms[column] for column, _ in cells]
-        rows = np.array([weight * vectors[column] for column, weight in cells], float).reshape(
-            -1, len(self.bias)
-        )
-        if self.rule == "vote":
-            return shown, rows
-        pairs = self._pairs(tokens).indices.tolist()
-        rows = np.vstack((rows, self.weights[pairs])) * term_forms.length_scale(matrix)
-        return [*shown, *(self.terms[row] for row in pairs), BIAS], np.vstack((rows, self.bias))
+        places = [place.get(term.removeprefix(term_forms.NOT), len(tokens.ids)) for term in evidence.terms]
+        columns = sorted(evidence.amounts.indices.tolist(), key=lambda column: (places[column], column))
+        shown = [evidence.terms[column] for column in columns]
+        rows = evidence.amounts.toarray()[0, columns, None] * evidence.vectors[columns].astype(float)
+        return (shown, rows) if self.rule == "vote" else ([*shown, BIAS], np.vstack((rows, self.bias)))
 
-    def _look_up(self, tokens: Tokens) -> tuple[sparse.csr_array, list[str], np.ndarray, np.ndarray]:
-        """The (text, term) matrix, its terms, their weights, and which of them say anything."""
+    def _evidence(self, tokens: Tokens) -> Evidence:
         if self.rule == "vote":
-            matrix, terms, kinds = term_forms.presence(tokens), tokens.vocabulary, tokens.kinds
-        else:
-            matrix, slots = used_columns(term_forms.occurrences(tokens, self.tokenizer.pack))
-            terms, kinds = term_forms.slot_terms(tokens.vocabulary, slots), tokens.kinds[slots >> 1]
+            vectors = self.vectors(tokens.vocabulary)
+            is_telling = vectors.any(axis=1) & (tokens.kinds != Kind.PUNCTUATION)
+            return Evidence(term_forms.presence(tokens), tokens.vocabulary, vectors, is_telling)
+        words, slots = used_columns(term_forms.occurrences(tokens, self.tokenizer.pack))
+        pairs, rows = used_columns(self._pairs(tokens))
+        terms = term_forms.slot_terms(tokens.vocabulary, slots)
         vectors = self.vectors(terms)
-        return matrix, terms, vectors, vectors.any(axis=1) & (kinds != Kind.PUNCTUATION)
+        is_telling = vectors.any(axis=1) & (tokens.kinds[slots >> 1] != Kind.PUNCTUATION)
+        amounts = sparse.hstack((words, pairs), format="csr")
+        amounts.data *= np.repeat(term_forms.length_scale(words), np.diff(amounts.indptr))
+        return Evidence(
+            amounts,
+            [*terms, *map(self.terms.__getitem__, rows.tolist())],
+            np.vstack((vectors, self.weights[rows])),
+            np.pad(is_telling, (0, len(rows))),
+        )
 
     def vectors(self, terms: Sequence[str]) -> np.ndarray:
         """Each term's row of the table; for a word that it lacks, the sum of its parts' rows."""
@@ -175,6 +204,7 @@ class Scorer:
                 "engine": self.engine,
                 "dictionary": sorted(self.dictionary),
                 "merges": [" ".join(pair) for pair in self.merges],
+                "words": sorted(self.words),
             },
         )
 
@@ -201,6 +231,7 @@ class Scorer:
                 values["dictionary"],
                 [(left, right) for left, right in map(str.split, values["merges"])],
                 values["engine"],
+                values.get("words", ()),
             )
         except (KeyError, TypeError, ValueError, AttributeError, FileNotFoundError) as error:
             raise UserError(

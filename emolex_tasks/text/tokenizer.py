@@ -35,9 +35,15 @@ _PUNCTUATION = {"。": ".", "、": ",", "…": "...", "‼": "!"}
 
 
 class Tokenizer:
-    def __init__(self, lang: str, dictionary: Iterable[str] = (), engine: str = "rjieba") -> None:
+    """Words of the user's `dictionary` win over any other cut. Learned `words` compete like ordinary ones."""
+
+    def __init__(
+        self, lang: str, dictionary: Iterable[str] = (), engine: str = "rjieba", words: Iterable[str] = ()
+    ) -> None:
         self.pack = load_pack(lang)
         self.engine = engine
+        self.words = frozenset(words)
+        self._common_words = self.pack.words | self.words
         self.clean = Cleaner(self.pack)
         self.dictionary = frozenset(filter(None, (self.clean.fold(word).strip() for word in dictionary)))
         self._spacing = Spacing(self.pack, self.dictionary) if self.pack.spaced else None
@@ -79,7 +85,7 @@ class Tokenizer:
     def _chinese_lengths(self, text: str) -> np.ndarray:
         """The length of each token. What must stay whole is hidden from the segmenter behind one character."""
         parts = self._whole.split(text)
-        tokens = chinese.segmenter(self.engine, self.pack.words, self.dictionary)(_HOLE.join(parts[::2]))
+        tokens = chinese.segmenter(self.engine, self._common_words, self.dictionary)(_HOLE.join(parts[::2]))
         lengths, sizes = (
             np.fromiter(map(len, strings), np.int32, len(strings)) for strings in (tokens, parts)
         )
