@@ -41,12 +41,12 @@ def evaluate_lexicon(
     result: dict[str, Any] = {"lexicon": which, "entries": len(words.words)}
     if labels:
         labelled = read_labelled(labels, scorer.lang, scorer.scheme)
-        exam = measure.Exam.of(labelled, scorer)
-        if not exam.is_emotional.any():
+        sentences = measure.EvaluationSet.of(labelled, scorer)
+        if not sentences.is_emotional.any():
             raise UserError(f"{labels} has no sentence with an emotion of {scorer.scheme.name}")
         result |= {
-            "sentences": measure.on_sentences(scorer, exam),
-            "ignored_labels": labelled.ignored(exam.scheme),
+            "sentences": measure.on_sentences(scorer, sentences),
+            "ignored_labels": labelled.ignored(sentences.scheme),
         }
     if reference:
         theirs = read_reference(reference, scorer.scheme, scorer.tokenizer)

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from emolex_tasks.cli.common import Home, Json, Lang, LexiconName, print_json, progress, tell
+from emolex_tasks.cli import shares
+from emolex_tasks.cli.common import FromDay, Home, Json, Lang, LexiconName, ToDay, print_json, progress, tell
 from emolex_tasks.cli.ingest import DateColumn, DayOrder, Encoding, TextColumn
 from emolex_tasks.common.errors import UserError
 from emolex_tasks.config.workspace import Workspace
@@ -35,14 +36,15 @@ def score(
     out: Annotated[
         Path | None, typer.Option(help="A .csv, .tsv, .xlsx, .json, .jsonl or .parquet file.")
     ] = None,
-    by: Annotated[
-        str | None,
-        typer.Option(metavar="day|week|month|year|COLUMN", help="Give emotion shares instead of rows."),
-    ] = None,
-    plot: Annotated[
-        Path | None,
-        typer.Option(show_default="beside --out", help="Draw the shares to a .png, .svg or .pdf."),
-    ] = None,
+    by: shares.By = None,
+    corpus: shares.Corpus = False,
+    first: FromDay = None,
+    last: ToDay = None,
+    labels: shares.Labels = None,
+    plot: shares.Plot = None,
+    drawn: shares.Drawn = None,
+    smooth: shares.Smooth = None,
+    methods: shares.Methods = None,
     text_column: TextColumn = None,
     date_column: DateColumn = None,
     encoding: Encoding = None,
@@ -54,41 +56,35 @@ def score(
     from emolex_tasks.analysis import scoring
     from emolex_tasks.cli.output import emit
     from emolex_tasks.common.spreadsheets import check_table_name
-    from emolex_tasks.config.emotions import NEUTRAL
     from emolex_tasks.releases.choosing import choose_lexicon
 
-    if (texts and file) or not (texts or file or not sys.stdin.isatty()):
+    if texts and (file or corpus):
         raise UserError("give either texts to score or --file")
-    if (by and not file) or (plot and not by):
-        raise UserError("--by needs --file" if by else "--plot needs --by")
-    if file and out and out.resolve() == file.resolve():
-        raise UserError(f"--out would overwrite {file}; choose another name")
-    if out:
-        check_table_name(out)
     workspace = Workspace.at(home)
-    chosen, which = choose_lexicon(workspace, lexicon, lang)
     options = {
         "text_column": text_column,
         "date_column": date_column,
         "encoding": encoding,
         "day_order": day_order,
     }
-    batches = _file_batches(workspace, file, by, options) if file else _text_batches(texts or _piped_lines())
-    tables = scoring.scored(chosen, batches, neutral=neutral)
-    with progress("Scoring") if file and (out or by) else nullcontext():
-        if by:
-            from emolex_tasks.analysis.share_plot import check_plot_name, plot_shares
-
-            if plot := plot or (out and out.with_suffix(".png")):
-                check_plot_name(plot)
-            tables = iter([table := scoring.shares(tables, chosen.emotions + [NEUTRAL] * neutral, by)])
-            if plot:
-                plot_shares(table, plot)
-                tell(f"Drew the shares to {plot}")
-        emit(tables, out, as_json=as_json)
+    source = shares.Source(workspace, file, corpus, lexicon, lang, first, last, options)
+    request = shares.Request(source, by, labels, plot, drawn, smooth, methods)
+    if request.is_for_shares():
+        return shares.give_shares(request, out, neutral=neutral, as_json=as_json)
+    if not (texts or file or not sys.stdin.isatty()):
+        raise UserError("give either texts to score or --file")
+    if file and out and out.resolve() == file.resolve():
+        raise UserError(f"--out would overwrite {file}; choose another name")
+    if out:
+        check_table_name(out)
+    chosen, which = choose_lexicon(workspace, lexicon, lang)
+    batches = _file_batches(file, options) if file else _text_batches(texts or _piped_lines())
+    with progress("Scoring") if file and out else nullcontext():
+        emit(scoring.scored(chosen, batches, neutral=neutral), out, as_json=as_json)
     tell(f"Scored with {which}.")
     if texts and not (lang or lexicon) and all(map(_NOT_CHINESE.fullmatch, texts)):
         tell("That text is not Chinese, so the result means little. Name its language, as in --lang en.")
+    return None
 
 
 def _piped_lines() -> list[str]:
@@ -108,43 +104,10 @@ def _text_batches(texts: list[str]) -> "Batches":
     yield pa.Table.from_arrays([column], ["text"]), column
 
 
-def _file_batches(workspace: Workspace, file: Path, by: str | None, options: dict[str, Any]) -> "Batches":
-    """With `by`, each table holds only the rows' groups."""
-    import pyarrow as pa
-
-    from emolex_tasks.analysis.scoring import PERIODS, periods
+def _file_batches(file: Path, options: dict[str, Any]) -> "Batches":
     from emolex_tasks.sources.files.tables import read_texts
 
-    options |= {"on_reject": lambda message: tell(f"{message}; that row is left empty")}
-    if not by or by.lower() not in PERIODS:
-        for table, texts in read_texts(file, **options):
-            yield _groups(table, by, file) if by else table, texts
-        return
-    zone, is_dated = workspace.settings.timezone, False
-    for table, texts, times in read_texts(file, with_time=True, timezone=zone, **options):
-        # A file with no dates may have a column of its own called `year`.
-        is_dated = is_dated or times.null_count < len(times)
-        if not is_dated and by.lower() in _names(table):
-            yield from ((_groups(own, by, file), column) for own, column in read_texts(file, **options))
-            return
-        yield pa.table({"group": periods(times, by.lower(), zone)}), texts
-    if not is_dated:
-        raise UserError(f"{file} has no dates to group by; name their column with --date-column")
-
-
-def _names(table: "pa.Table") -> list[str]:
-    return [name.strip().lower() for name in table.column_names]
-
-
-def _groups(table: "pa.Table", by: str, file: Path) -> "pa.Table":
-    import pyarrow as pa
-
-    if by.lower() not in _names(table):
-        raise UserError(f"{file} has no column {by!r}; it has {', '.join(table.column_names)}")
-    column = table.column(_names(table).index(by.lower()))
-    if pa.types.is_nested(column.type):
-        raise UserError(f"{file}: {by!r} holds several values in a row; group by a column that holds one")
-    return pa.table({"group": column})
+    return read_texts(file, on_reject=lambda message: tell(f"{message}; that row is left empty"), **options)
 
 
 def show(

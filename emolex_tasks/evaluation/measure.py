@@ -16,7 +16,7 @@ from emolex_tasks.text.tokens import Kind, Tokens
 
 
 @dataclass(frozen=True)
-class Exam:
+class EvaluationSet:
     """Sentences with their right answers in one scheme. Class `len(scheme)` is neutral."""
 
     scheme: Scheme
@@ -25,7 +25,7 @@ class Exam:
     gold2: np.ndarray
 
     @classmethod
-    def of(cls, labelled: Labelled, scorer: Scorer) -> "Exam":
+    def of(cls, labelled: Labelled, scorer: Scorer) -> "EvaluationSet":
         """In the sentences' own scheme if the lexicon's emotions fold into it, else in the lexicon's."""
         own = scheme_of(labelled.labels)
         folds = own and len(own) < len(scorer.scheme) and own.folding(scorer.scheme.names).any(axis=1).all()
@@ -42,12 +42,12 @@ class Exam:
         plain = self.is_emotional & ~self.tokens.rows_with(self.tokens.kinds == Kind.EMOTICON)
         return plain if plain.any() else self.is_emotional
 
-    def counted(self) -> "Exam":
+    def counted(self) -> "EvaluationSet":
         rows = np.flatnonzero(self.is_counted)
-        return Exam(self.scheme, self.tokens.take(rows).compact(), self.gold[rows], self.gold2[rows])
+        return EvaluationSet(self.scheme, self.tokens.take(rows).compact(), self.gold[rows], self.gold2[rows])
 
     def answers(self, scorer: Scorer) -> tuple[np.ndarray, np.ndarray]:
-        """Probabilities in the exam's scheme, zero where voting found no word; and which texts are neutral."""
+        """Probabilities in this set's scheme, zero where voting found no word; and which texts are neutral."""
         scores = scorer.score_tokens(self.tokens)
         probabilities = normalise_rows(scores.probabilities @ self.scheme.folding(scorer.scheme.names))
         if scorer.rule == "vote":
@@ -55,19 +55,26 @@ class Exam:
         return probabilities, scores.is_neutral
 
 
-def on_sentences(scorer: Scorer, exam: Exam) -> dict[str, Any]:
-    probabilities, is_neutral = exam.answers(scorer)
-    predicted, names = metrics.predictions(probabilities), exam.scheme.names
-    counted, emotional = exam.is_counted, exam.is_emotional
-    result = metrics.classification(exam.gold[counted], predicted[counted], names) | {
-        "AP": metrics.average_precision(probabilities[counted], exam.gold[counted], exam.gold2[counted]),
-        "calibration_error": metrics.calibration_error(probabilities[counted], exam.gold[counted]),
-        "with_emoticons": metrics.classification(exam.gold[emotional], predicted[emotional], names),
+Exam = EvaluationSet
+
+
+def on_sentences(scorer: Scorer, sentences: EvaluationSet) -> dict[str, Any]:
+    probabilities, is_neutral = sentences.answers(scorer)
+    predicted, names = metrics.predictions(probabilities), sentences.scheme.names
+    counted, emotional = sentences.is_counted, sentences.is_emotional
+    result = metrics.classification(sentences.gold[counted], predicted[counted], names) | {
+        "AP": metrics.average_precision(
+            probabilities[counted], sentences.gold[counted], sentences.gold2[counted]
+        ),
+        "calibration_error": metrics.calibration_error(probabilities[counted], sentences.gold[counted]),
+        "with_emoticons": metrics.classification(sentences.gold[emotional], predicted[emotional], names),
     }
-    if (exam.gold == len(names)).any():
-        known = exam.gold != NO_CLASS
+    if (sentences.gold == len(names)).any():
+        known = sentences.gold != NO_CLASS
         decided = np.where(is_neutral, len(names), predicted)
-        result["with_neutral"] = metrics.classification(exam.gold[known], decided[known], [*names, NEUTRAL])
+        result["with_neutral"] = metrics.classification(
+            sentences.gold[known], decided[known], [*names, NEUTRAL]
+        )
     return result
 
 
@@ -79,11 +86,15 @@ def against_reference(built: Reference, reference: Reference, scheme: Scheme) ->
     return metrics.agreement(built.strengths, reference.strengths, shared, scheme.names)
 
 
-def paired_drop(exam: Exam, new: Scorer, old: Scorer, draws: int = 500) -> tuple[float, float, bool]:
+def paired_drop(
+    sentences: EvaluationSet, new: Scorer, old: Scorer, draws: int = 500
+) -> tuple[float, float, bool]:
     """Both macro-F1s on the same sentences, and whether the new one is lower in 97.5% of resamples."""
-    counted, classes = exam.is_counted, len(exam.scheme)
-    gold = exam.gold[counted]
-    answers = [metrics.predictions(exam.answers(scorer)[0])[counted] % (classes + 1) for scorer in (new, old)]
+    counted, classes = sentences.is_counted, len(sentences.scheme)
+    gold = sentences.gold[counted]
+    answers = [
+        metrics.predictions(sentences.answers(scorer)[0])[counted] % (classes + 1) for scorer in (new, old)
+    ]
     shape = (classes, classes + 1, classes + 1)
     cells = np.bincount(np.ravel_multi_index((gold, *answers), shape), minlength=np.prod(shape))
     samples = np.random.default_rng(0).multinomial(len(gold), cells / len(gold), draws).reshape(draws, *shape)
