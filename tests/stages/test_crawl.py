@@ -1,4 +1,3 @@
-import json
 import logging
 from collections import Counter
 from datetime import UTC, datetime, timedelta
@@ -30,15 +29,14 @@ every_service = pytest.mark.parametrize("fake", [FakeWeibo, FakeX, FakeMastodon,
 
 
 def test_no_source_is_on_by_default(crawling):
-    result = crawling.run()
-    assert result == {"sources": {}, "failed": {}, "retry": {}, "resume_at": None}
-    assert "No source" in stage.describe_crawl(result)[0]
+    with pytest.raises(UserError, match=r"no \[sources.x\]"):
+        crawling.run(source="x")
     assert not crawling.workspace.crawl.exists()
 
 
 def test_reversed_days_are_refused(crawling):
     with pytest.raises(UserError, match="after its end"):
-        crawling.run(DAY, DAY - ONE_DAY)
+        crawling.run(DAY, DAY - ONE_DAY, source="x")
 
 
 @every_service
@@ -51,15 +49,15 @@ def test_stores_exactly_the_local_day_in_one_slice_and_only_once(crawling, fake)
     service.add("last #sad", MIDNIGHT + ONE_DAY - second)
     service.add("after #sad", MIDNIGHT + ONE_DAY)
 
-    result = json.loads(json.dumps(crawling.run()))
+    result = crawling.run()
 
     assert Counter(crawling.texts()) == {"first #sad": 1, "midday #sad": 230, "last #sad": 1}
     lang = "zh" if fake is FakeWeibo else "en"
     assert {(post["source"], post["lang"]) for post in crawling.posts()} == {(fake.name, lang)}
-    assert stage.describe_crawl(result) == [f"{fake.name}: 232 fetched, 232 stored"]
+    assert stage.describe_crawl(result) == [f"{fake.name}: 232 fetched for {DAY}, 232 stored"]
     assert len(read_manifest(crawling.workspace).slices) == 1
     asked = len(service.requests)
-    assert crawling.run()["sources"][fake.name]["status"] == "done"
+    assert crawling.run().status == "done"
     assert len(service.requests) == asked
 
 
@@ -107,7 +105,7 @@ def test_a_range_shares_one_cap_even_when_it_is_called_again(crawling):
     for back in range(3):
         x.add(f"#sad {back}", NOON - back * ONE_DAY, count=100)
     x.faults[2] = x.rate_limited(900)
-    assert crawling.run(DAY - 2 * ONE_DAY, DAY)["resume_at"]
+    assert crawling.run(DAY - 2 * ONE_DAY, DAY).resume_at
     crawling.clock.sleep(901)
     crawling.run(DAY - 2 * ONE_DAY, DAY)
     assert Counter(crawling.texts()) == {"#sad 0": 30, "#sad 1": 30, "#sad 2": 30}
@@ -118,22 +116,22 @@ def test_a_range_shares_one_cap_even_when_it_is_called_again(crawling):
 def test_a_raised_cap_fetches_only_new_posts(crawling, fake):
     service = crawling.start(fake, max_posts=35)
     service.add("#sad", NOON, count=200)
-    assert crawling.run()["sources"][fake.name]["stored"] == 30
+    assert crawling.run().counts.stored == 30
     crawling.configure(service, max_posts=150)
-    assert crawling.run()["sources"][fake.name]["stored"] == 120
+    assert crawling.run().counts.stored == 120
     assert len(service.served) == len(set(service.served)) == 150
 
 
 def test_a_cap_too_small_for_the_days_is_refused(crawling):
     weibo = crawling.start(FakeWeibo, max_posts=50)
-    assert "raise it" in crawling.run(DAY - 9 * ONE_DAY, DAY)["failed"]["weibo"]
+    assert "raise it" in crawling.run(DAY - 9 * ONE_DAY, DAY).error
     assert not weibo.requests
 
 
 def test_a_day_that_is_not_over_is_left_for_later(crawling):
     x = crawling.start(FakeX)
     result = crawling.run(datetime.now(ZONE).date() + ONE_DAY)
-    assert result["sources"]["x"]["status"] == "skipped"
+    assert result.status == "skipped"
     assert "not over yet" in stage.describe_crawl(result)[1]
     assert not x.requests
 
@@ -150,18 +148,18 @@ def test_queries_come_from_the_language_packs(crawling):
 
 def test_a_source_with_no_language_says_how_to_name_one(crawling):
     crawling.start(FakeX, queries=None)
-    assert "languages" in crawling.run()["failed"]["x"]
+    assert "languages" in crawling.run().error
 
 
 @every_service
 @pytest.mark.parametrize("fault", [BAD_GATEWAY, CUT, HTML_PAGE, STALL, Reply(200, {"unexpected": 1})])
-def test_one_passing_fault_loses_and_repeats_nothing(crawling, monkeypatch, fake, fault):
+def test_one_transient_error_loses_and_repeats_nothing(crawling, monkeypatch, fake, fault):
     if fault is STALL:
         monkeypatch.setattr(client, "TIMEOUT_SECONDS", (10, 0.5))
     service = crawling.start(fake)
     service.add("#sad", NOON, count=250)
     service.faults[3] = fault
-    assert crawling.run()["sources"][fake.name]["status"] == "done"
+    assert crawling.run().status == "done"
     assert len(crawling.posts()) == len(service.served) == 250
 
 
@@ -170,9 +168,9 @@ def test_a_lasting_fault_keeps_what_came_and_the_retry_goes_on_from_there(crawli
     service = crawling.start(fake)
     service.add("#sad", NOON, count=250)
     service.faults = dict.fromkeys(range(3, 7), BAD_GATEWAY)
-    assert "502" in crawling.run()["retry"][fake.name]
+    assert "502" in crawling.run().error
     assert 0 < len(crawling.posts()) == len(service.served) < 250
-    assert crawling.run()["retry"] == {}
+    assert crawling.run().status == "done"
     assert len(crawling.posts()) == len(service.served) == 250
 
 
@@ -181,7 +179,7 @@ def test_a_short_rate_limit_is_slept_through(crawling, fake):
     service = crawling.start(fake)
     service.add("#sad", NOON, count=250)
     service.faults[3] = service.rate_limited(10)
-    assert crawling.run()["resume_at"] is None
+    assert crawling.run().resume_at is None
     assert len(crawling.clock.slept) == 1
     assert len(crawling.posts()) == 250
 
@@ -192,15 +190,15 @@ def test_a_long_rate_limit_is_handed_back_and_remembered(crawling, fake):
     service.add("#sad", NOON, count=250)
     service.faults[3] = service.rate_limited(900)
     result = crawling.run()
-    assert datetime.fromisoformat(result["resume_at"]) > datetime.now(UTC)
-    assert (result["failed"], result["retry"], crawling.clock.slept) == ({}, {}, [])
+    assert result.resume_at > datetime.now(UTC)
+    assert (result.status, result.error, crawling.clock.slept) == ("waiting", None, [])
     assert 0 < len(crawling.posts()) < 250
 
-    assert crawling.run()["resume_at"] == result["resume_at"]
+    assert crawling.run().resume_at == result.resume_at
     assert len(service.requests) == 3
 
     crawling.clock.sleep(3700)
-    assert crawling.run()["resume_at"] is None
+    assert crawling.run().resume_at is None
     assert len(crawling.posts()) == len(service.served) == 250
 
 
@@ -208,8 +206,7 @@ def test_a_bad_source_stops_no_other(crawling):
     weibo, x, mastodon, bluesky = map(crawling.start, (FakeWeibo, FakeX, FakeMastodon, FakeBluesky))
     weibo.secret, x.outage, mastodon.outage = "another", CUT, mastodon.rate_limited(900)
     bluesky.add("#sad", NOON)
-    result = crawling.run()
-    statuses = {name: source["status"] for name, source in result["sources"].items()}
+    statuses = {name: crawling.run(source=name).status for name in crawling.tables}
     assert statuses == {"weibo": "failed", "x": "retry", "mastodon": "waiting", "bluesky": "done"}
     assert crawling.texts() == ["#sad"]
 
@@ -218,7 +215,7 @@ def test_a_bad_source_stops_no_other(crawling):
 def test_wrong_credentials_fail_at_once_and_say_what_to_set(crawling, fake):
     service = crawling.start(fake)
     service.secret = "another"
-    cause = crawling.run()["failed"][fake.name]
+    cause = crawling.run().error
     assert all(name in cause for name in (*service.environment, f"emolex_{fake.name}"))
     assert len(service.requests) == 1
 
@@ -227,7 +224,7 @@ def test_wrong_credentials_fail_at_once_and_say_what_to_set(crawling, fake):
 def test_a_missing_or_mangled_token_is_not_sent(crawling, monkeypatch, token):
     x = crawling.start(FakeX)
     monkeypatch.setenv("EMOLEX_X_TOKEN", token)
-    assert "EMOLEX_X_TOKEN" in crawling.run()["failed"]["x"]
+    assert "EMOLEX_X_TOKEN" in crawling.run().error
     assert not x.requests
 
 
@@ -252,7 +249,7 @@ def test_a_redirect_is_not_followed(crawling, fake):
     service = crawling.start(fake)
     with fake() as other:
         service.outage = Reply(307, headers={"Location": f"{other.url}/?access_token={SECRET}"})
-        assert "base_url" in crawling.run()["failed"][fake.name]
+        assert "base_url" in crawling.run().error
         assert not other.requests
 
 
@@ -269,16 +266,16 @@ def test_pages_spooled_before_a_crash_are_stored_and_not_bought_again(crawling, 
     assert b"author-1" not in spool.read_bytes()
     spool.write_bytes(spool.read_bytes()[:-100])  # the last page was cut short
 
-    source = crawling.run()["sources"]["x"]
+    counts = crawling.run().counts
 
-    assert (source["recovered"], source["fetched"], source["stored"]) == (200, 50, 250)
+    assert (counts.recovered, counts.fetched, counts.stored) == (200, 50, 250)
     assert len(crawling.posts()) == 250
 
 
 def test_a_source_that_another_run_is_crawling_waits(crawling):
     x = crawling.start(FakeX)
     with crawling.workspace.lock("crawl-x"):
-        assert crawling.run()["resume_at"]
+        assert crawling.run().resume_at
     assert not x.requests
 
 

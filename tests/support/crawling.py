@@ -10,7 +10,7 @@ from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.corpus.manifest import read_manifest
 from emolex_tasks.corpus.store import read_slice
 from emolex_tasks.sources.crawl import client
-from emolex_tasks.stages.ingest.crawl import crawl
+from emolex_tasks.stages.ingest.crawl import crawl_source
 
 ZONE = ZoneInfo("Asia/Shanghai")
 DAY = datetime.now(ZONE).date() - timedelta(days=2)
@@ -52,8 +52,9 @@ class Crawling:
         self.tables[service.name] = service.settings(queries, **settings)
         self.workspace.settings_file.write_text("".join(self.tables.values()), "utf-8")
 
-    def run(self, first=DAY, last=None):
-        return crawl(Workspace.at(self.workspace.home), first, last or first)
+    def run(self, first=DAY, last=None, *, source=None, nightly=False):
+        name = source or next(iter(self.tables))
+        return crawl_source(Workspace.at(self.workspace.home), name, first, last or first, nightly=nightly)
 
     def posts(self):
         slices = read_manifest(self.workspace).slices

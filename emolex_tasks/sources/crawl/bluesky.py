@@ -3,7 +3,7 @@
 from typing import Any
 
 from emolex_tasks.sources.crawl.client import json_object
-from emolex_tasks.sources.crawl.faults import BadQuery, Passing
+from emolex_tasks.sources.crawl.errors import BadQuery, TransientError
 from emolex_tasks.sources.crawl.service import Day, Page, Query, Service, iso
 
 
@@ -30,7 +30,7 @@ class Bluesky(Service):
         status, body = response.status_code, json_object(response)
         if body.get("error") in ("ExpiredToken", "InvalidToken"):
             self._access = ""
-            raise Passing("Bluesky keeps ending the session")
+            raise TransientError("Bluesky keeps ending the session")
         if status in (401, 403):
             raise self.needs_credentials(f"Bluesky does not let this account search (HTTP {status})")
         if status == 400:

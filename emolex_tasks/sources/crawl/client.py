@@ -11,7 +11,7 @@ import requests
 from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
-from emolex_tasks.sources.crawl.faults import MustWait, Passing, Refused
+from emolex_tasks.sources.crawl.errors import PermanentError, RateLimited, TransientError
 
 TIMEOUT_SECONDS = (10, 60)  # to connect, and between two reads
 RETRY_SECONDS = (1, 2, 4)
@@ -40,16 +40,16 @@ class Client:
     def hold_until(self, moment: float) -> None:
         self.not_before = max(self.not_before, min(moment, time.time() + LONGEST_WAIT))
 
-    def persist(self, attempt: Callable[[], Result]) -> Result:
+    def with_retries(self, attempt: Callable[[], Result]) -> Result:
         """Call `attempt` until it works, a few times at most."""
         for pause in RETRY_SECONDS:
             try:
                 return attempt()
-            except Passing:
+            except TransientError:
                 self.hold_until(time.time() + pause)
         try:
             return attempt()
-        except Passing:
+        except TransientError:
             self._wait()  # a rate limit met on the last try is still a wait, not a fault
             raise
 
@@ -70,22 +70,24 @@ class Client:
             self.hold_until(_rate_limit_end(response))
             return response
         # Raised out here so that the original, which quotes the URL, is not chained to it.
-        raise Passing(f"no complete reply from {self.base_url} ({cause})")
+        raise TransientError(f"no complete reply from {self.base_url} ({cause})")
 
     def check(self, response: requests.Response) -> None:
         """Raise for the statuses that mean the same on every service."""
         status = response.status_code
         if status in (408, 429) or status >= 500:
-            raise Passing(f"{self.base_url} answered HTTP {status}")
+            raise TransientError(f"{self.base_url} answered HTTP {status}")
         if 300 <= status < 400:
-            raise Refused(f"{self.base_url} redirects elsewhere; set base_url to the API's own address")
+            raise PermanentError(
+                f"{self.base_url} redirects elsewhere; set base_url to the API's own address"
+            )
         if status != 200:
-            raise Refused(f"{self.base_url} answered HTTP {status}; check this source's base_url")
+            raise PermanentError(f"{self.base_url} answered HTTP {status}; check this source's base_url")
 
     def _wait(self) -> None:
         seconds = self.not_before - time.time()
         if seconds > LONGEST_SLEEP:
-            raise MustWait(self.not_before)
+            raise RateLimited(self.not_before)
         if seconds > 0:
             time.sleep(seconds)
 

@@ -19,16 +19,17 @@ def connection_id(name: str, source: SourceSettings) -> str:
     return source.connection or f"emolex_{name}"
 
 
-def credential_environment(settings: Settings, find_connection: Callable[[str], Any]) -> dict[str, str]:
-    """The variables to add to the crawl's environment.
+def credential_environment(
+    settings: Settings, find_connection: Callable[[str], Any], name: str
+) -> dict[str, str]:
+    """The variables to add to the environment in which the source `name` is fetched.
 
-    `find_connection(id)` gives an object with `login` and `password`, or None if there is no such
-    Connection; that source then uses the variables that are already set.
+    `find_connection(id)` gives an Airflow Connection, or None if there is none; the source then
+    uses the variables that are already set.
     """
-    environment = {}
-    for name, source in settings.sources.enabled().items():
-        connection = find_connection(connection_id(name, source))
-        for field, variable in VARIABLES[name].items():
-            if value := getattr(connection, field, None):
-                environment[variable] = value
-    return environment
+    source = settings.sources.enabled().get(name)
+    connection = source and find_connection(connection_id(name, source))
+    if connection is None:
+        return {}
+    values = {variable: getattr(connection, field) for field, variable in VARIABLES[name].items()}
+    return {variable: value for variable, value in values.items() if value}

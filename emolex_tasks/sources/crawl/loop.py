@@ -1,12 +1,13 @@
 """The one crawl loop: which days, which query next, when a query ends, and which posts are kept."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from emolex_tasks.common import storage
-from emolex_tasks.sources.crawl.faults import BadQuery, Passing, Refused
+from emolex_tasks.sources.crawl.counts import CrawlCounts
+from emolex_tasks.sources.crawl.errors import BadQuery, PermanentError, TransientError
 from emolex_tasks.sources.crawl.service import ANY_LANGUAGE, PAGE_STEP, Day, Page, Query, Service
 from emolex_tasks.sources.crawl.shares import Progress, next_request
 from emolex_tasks.sources.crawl.state import State
@@ -18,24 +19,10 @@ REACH_MARGIN = timedelta(minutes=10)  # a day must stay within reach while it is
 
 
 @dataclass
-class Account:
-    """fetched + recovered = stored + duplicates + forgotten + dropped"""
-
-    fetched: int = 0
-    recovered: int = 0  # spooled by an earlier call that crashed
-    stored: int = 0
-    duplicates: int = 0
-    forgotten: int = 0
-    dropped: Counter[str] = field(default_factory=Counter)
-    skipped_days: dict[str, list[str]] = field(default_factory=dict)  # by reason
-    bad_queries: dict[str, str] = field(default_factory=dict)  # with the service's answer
-
-
-@dataclass
 class Crawler:
     service: Service
     state: State
-    account: Account
+    counts: CrawlCounts
     texts: dict[str, list[str]]  # the queries of each language
 
     def crawl(self, days: list[Day]) -> None:
@@ -43,23 +30,18 @@ class Crawler:
         sharing = min(len(days), self.service.reach_days or len(days))
         allowance = self.service.max_posts // sharing
         for day in days:
-            if reason := self._out_of_reach(day):
-                self.account.skipped_days.setdefault(reason, []).append(day.local.isoformat())
+            now, reach = datetime.now(UTC), self.service.reach_days
+            if day.end > now:
+                self.counts.unfinished_days.append(day.local)
+            elif reach and day.start < now - timedelta(days=reach) + REACH_MARGIN:
+                self.counts.unreachable_days.append(day.local)
             elif allowance < PAGE_STEP:
-                raise Refused(
+                raise PermanentError(
                     f"max_posts = {self.service.max_posts} leaves under {PAGE_STEP} posts for each of "
                     f"{sharing} days; raise it or name fewer days"
                 )
             else:
                 self._crawl_day(day, allowance)
-
-    def _out_of_reach(self, day: Day) -> str | None:
-        now, reach = datetime.now(UTC), self.service.reach_days
-        if day.end > now:
-            return "not over yet"
-        if reach and day.start < now - timedelta(days=reach) + REACH_MARGIN:
-            return f"beyond the {reach} days that this search reaches"
-        return None
 
     def _queries(self, day: Day) -> list[Query]:
         """In another order each day, so that a cap too small for all of them favours none."""
@@ -74,7 +56,7 @@ class Crawler:
     def _crawl_day(self, day: Day, allowance: int) -> None:
         queries, progress = self._queries(day), self.state.progress(day.local)
         cursors: dict[Query, set[str | None]] = defaultdict(set)
-        bad_queries = self.account.bad_queries
+        bad_queries = self.counts.bad_queries
         while request := next_request(queries, progress, allowance, self.service.largest_page):
             query, size = request
             before = progress.get(query, Progress())
@@ -84,7 +66,9 @@ class Crawler:
                 bad_queries[query.text] = str(error)
                 queries.remove(query)
                 if not progress and (not queries or len(bad_queries) >= MOST_BAD_QUERIES):
-                    raise Refused(f"{error} to every query, such as {query.text!r}; check them") from None
+                    raise PermanentError(
+                        f"{error} to every query, such as {query.text!r}; check them"
+                    ) from None
                 continue
             cursors[query].add(before.cursor)
             empty_pages = 0 if page.records else before.empty_pages + 1
@@ -99,9 +83,9 @@ class Crawler:
                 return self.service.fetch(query, day, cursor, size)
             except (KeyError, TypeError, ValueError, AttributeError):
                 pass  # not chained: a JSON error carries the whole reply
-            raise Passing(f"the reply from {self.service.client.base_url} is not what its API sends")
+            raise TransientError(f"the reply from {self.service.client.base_url} is not what its API sends")
 
-        return self.service.client.persist(attempt)
+        return self.service.client.with_retries(attempt)
 
     def _keep(self, page: Page, query: Query, day: Day) -> list[dict[str, Any]]:
         service = self.service
@@ -110,10 +94,10 @@ class Crawler:
         posts = posts_from_records(records, service.layout, source=service.name, lang=lang).to_pylist()
         in_day = [post for post in posts if post["time"] and day.start <= post["time"] < day.end]
         kept = [post for post in in_day if service.filters_by_language or post["lang"] in self.texts]
-        self.account.fetched += len(page.records)
-        self.account.dropped += Counter(
-            bot_or_opted_out=len(page.records) - len(records),
+        self.counts.fetched += len(page.records)
+        self.counts.drop(
+            not_indexable=len(page.records) - len(records),
             other_day=len(posts) - len(in_day),
-            no_text_or_other_language=len(records) - len(posts) + len(in_day) - len(kept),
+            unusable=len(records) - len(posts) + len(in_day) - len(kept),
         )
         return kept

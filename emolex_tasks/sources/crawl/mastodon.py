@@ -7,7 +7,7 @@ from urllib.parse import parse_qs, quote, urlsplit
 
 import requests
 
-from emolex_tasks.sources.crawl.faults import Refused
+from emolex_tasks.sources.crawl.errors import PermanentError
 from emolex_tasks.sources.crawl.service import Day, Page, Query, Service
 
 PUBLIC_TIMELINE = "*"
@@ -42,7 +42,9 @@ class Mastodon(Service):
             link = parse_qs(urlsplit(response.links.get("next", {}).get("url", "")).query)
             page = Page(response.json(), link.get("max_id", [None])[0])
         if not all(str(post["id"]).isdecimal() and int(post["id"]) in ids for post in page.records):
-            raise Refused(f"{self.client.base_url} cannot list a past day; set base_url to a stock Mastodon")
+            raise PermanentError(
+                f"{self.client.base_url} cannot list a past day; set base_url to a stock Mastodon"
+            )
         if not (page.records or self._feed_is_open):
             self._check_feed("live_feeds" if is_public else "hashtag_feeds")
         self._feed_is_open = True
@@ -54,7 +56,7 @@ class Mastodon(Service):
         self.client.check(response)
         access = response.json()["configuration"].get("timelines_access", {}).get(feed, {})
         if set(access.values()) == {"disabled"}:
-            raise Refused(f"{self.client.base_url} has disabled its timelines; set another base_url")
+            raise PermanentError(f"{self.client.base_url} has disabled its timelines; set another base_url")
 
     def _get(self, path: str, params: dict[str, Any]) -> requests.Response:
         response = self.client.send(path, params=params, bearer=self.credential(required=False))

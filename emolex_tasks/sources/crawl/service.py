@@ -13,7 +13,7 @@ import emoji
 from emolex_tasks.config.sources import SourceSettings
 from emolex_tasks.sources.crawl.client import Client
 from emolex_tasks.sources.crawl.credentials import VARIABLES, connection_id
-from emolex_tasks.sources.crawl.faults import Refused
+from emolex_tasks.sources.crawl.errors import PermanentError
 
 PAGE_STEP = 10  # pages come in multiples of X's smallest
 ANY_LANGUAGE = "any"
@@ -84,9 +84,9 @@ class Service(ABC):
             raise self.needs_credentials("the credentials hold a line break or another stray character")
         return value
 
-    def needs_credentials(self, cause: str) -> Refused:
+    def needs_credentials(self, cause: str) -> PermanentError:
         variables = VARIABLES[self.name]
-        return Refused(
+        return PermanentError(
             f"{cause}; set {' and '.join(variables.values())}, or the {' and '.join(variables)} "
             f"of the Airflow Connection {connection_id(self.name, self.settings)}"
         )

@@ -3,7 +3,7 @@
 import time
 
 from emolex_tasks.sources.crawl.client import json_object
-from emolex_tasks.sources.crawl.faults import BadQuery, Passing, Refused
+from emolex_tasks.sources.crawl.errors import BadQuery, PermanentError, TransientError
 from emolex_tasks.sources.crawl.service import PAGE_STEP, Day, Page, Query, Service
 
 MOST_RESULTS = 1000  # of one query
@@ -51,9 +51,9 @@ class Weibo(Service):
         if code in RATE_LIMITS:
             self.client.hold_until((time.time() // 3600 + 1) * 3600 + 60)  # its limits count by the hour
         if code in (*RATE_LIMITS, *SERVER_FAULTS):
-            raise Passing(cause)
+            raise TransientError(cause)
         if code == NO_PERMISSION:
-            raise Refused(f"{cause}: this app may not search; ask Weibo for the commercial search API")
+            raise PermanentError(f"{cause}: this app may not search; ask Weibo for the commercial search API")
         if code in TOKEN_FAULTS:
             raise self.needs_credentials(f"{cause}: the token is wrong or has expired")
         raise BadQuery(cause)

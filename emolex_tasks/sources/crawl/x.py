@@ -4,7 +4,7 @@ import time
 
 from emolex_tasks.config.sources import XSettings
 from emolex_tasks.sources.crawl.client import json_object
-from emolex_tasks.sources.crawl.faults import BadQuery, Refused
+from emolex_tasks.sources.crawl.errors import BadQuery, PermanentError
 from emolex_tasks.sources.crawl.service import Day, Page, Query, Service, iso
 
 INDEXING_SECONDS = 30  # a search may not end later than this long ago
@@ -39,7 +39,7 @@ class X(Service):
         status, body = response.status_code, json_object(response)
         if status == 402 or str(body.get("type")).endswith("usage-capped"):
             self.client.not_before = 0  # only paying helps, and then at once
-            raise Refused("X's credit or monthly quota is spent; add credit in X's developer console")
+            raise PermanentError("X's credit or monthly quota is spent; add credit in X's developer console")
         if status in (401, 403):
             raise self.needs_credentials(f"X does not let this bearer token search (HTTP {status})")
         if status == 400:

@@ -13,18 +13,20 @@ def settings(**sources):
     return validated(Settings, {"sources": sources}, "emolex.toml")
 
 
-def test_connections_fill_the_variables_of_enabled_sources_only():
+def test_connections_give_each_enabled_source_its_own_variables_only():
     connections = {
         "emolex_weibo": SimpleNamespace(login=None, password="unused"),
         "emolex_x": SimpleNamespace(login="ignored", password="token"),
         "lab": SimpleNamespace(login="handle", password="word"),
     }
     enabled = settings(x={}, mastodon={}, bluesky={"connection": "lab"})
-    assert credential_environment(enabled, connections.get) == {
-        "EMOLEX_X_TOKEN": "token",
-        "EMOLEX_BLUESKY_HANDLE": "handle",
-        "EMOLEX_BLUESKY_PASSWORD": "word",
-    }
+    names = ("weibo", "x", "mastodon", "bluesky")
+    assert [credential_environment(enabled, connections.get, name) for name in names] == [
+        {},
+        {"EMOLEX_X_TOKEN": "token"},
+        {},
+        {"EMOLEX_BLUESKY_HANDLE": "handle", "EMOLEX_BLUESKY_PASSWORD": "word"},
+    ]
 
 
 def test_a_dag_file_can_import_it_without_the_heavy_libraries():

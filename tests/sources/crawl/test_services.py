@@ -7,7 +7,7 @@ import pytest
 
 from emolex_tasks.config.sources import XSettings
 from emolex_tasks.sources.crawl.client import Client
-from emolex_tasks.sources.crawl.faults import Passing
+from emolex_tasks.sources.crawl.errors import TransientError
 from emolex_tasks.sources.crawl.loop import MOST_EMPTY_PAGES
 from emolex_tasks.sources.crawl.service import Day
 from emolex_tasks.stages.ingest.crawl import SERVICES, describe_crawl
@@ -43,7 +43,7 @@ def test_a_day_follows_daylight_saving():
 def test_a_network_error_does_not_carry_the_url(crawling):
     weibo = crawling.start(FakeWeibo)
     client = Client(weibo.url.replace("http:", "https:"))  # the handshake fails
-    with pytest.raises(Passing) as caught:
+    with pytest.raises(TransientError) as caught:
         client.send("/", params={"access_token": SECRET})
     assert caught.value.__context__ is None
     assert SECRET not in "".join(traceback.format_exception(caught.value))
@@ -68,20 +68,20 @@ def test_weibo_goes_past_an_empty_page_and_a_server_fault(crawling):
     weibo = crawling.start(FakeWeibo)
     weibo.add("#sad", NOON, count=70)
     weibo.faults = {1: Reply(200, {"statuses": [], "total_number": 70}), 2: weibo.error("10001", 200)}
-    assert crawling.run()["sources"]["weibo"]["stored"] == 20
+    assert crawling.run().counts.stored == 20
 
 
 def test_weibo_names_a_missing_permission(crawling):
     weibo = crawling.start(FakeWeibo)
     weibo.outage = weibo.error(10014)
-    assert "commercial search" in crawling.run()["failed"]["weibo"]
+    assert "commercial search" in crawling.run().error
 
 
 def test_x_goes_past_an_empty_page(crawling):
     x = crawling.start(FakeX)
     x.add("#sad", NOON, count=5)
     x.faults[1] = empty_x_page("0")
-    assert crawling.run()["sources"]["x"]["stored"] == 5
+    assert crawling.run().counts.stored == 5
 
 
 @pytest.mark.parametrize(
@@ -90,7 +90,7 @@ def test_x_goes_past_an_empty_page(crawling):
 def test_endless_cursors_end(crawling, cursors, requests):
     x = crawling.start(FakeX)
     x.faults = {n: empty_x_page(str(cursor)) for n, cursor in enumerate(cursors, 1)}
-    assert crawling.run()["sources"]["x"]["status"] == "done"
+    assert crawling.run().status == "done"
     assert len(x.requests) == requests
 
 
@@ -100,21 +100,21 @@ def test_x_fails_at_once_on_a_spent_quota_and_goes_on_once_it_is_paid(crawling, 
     x.add("#sad", NOON, count=150)
     x.faults[2] = reply
     result = crawling.run()
-    assert "add credit" in result["failed"]["x"]
-    assert (result["resume_at"], len(x.requests), len(crawling.posts())) == (None, 2, 100)
-    assert crawling.run()["sources"]["x"]["stored"] == 50
+    assert "add credit" in result.error
+    assert (result.resume_at, len(x.requests), len(crawling.posts())) == (None, 2, 100)
+    assert crawling.run().counts.stored == 50
 
 
 def test_x_retries_soon_after_a_429_with_calls_left(crawling):
     x = crawling.start(FakeX)
     x.faults[1] = x.rate_limited(900, remaining=200)
-    assert crawling.run()["sources"]["x"]["status"] == "done"
+    assert crawling.run().status == "done"
 
 
 def test_the_last_call_of_a_window_starts_the_wait(crawling):
     x = crawling.start(FakeX)
     x.faults[1] = empty_x_page("0", x.rate_limited(900).headers)
-    assert crawling.run()["resume_at"]
+    assert crawling.run().resume_at
     assert len(x.requests) == 1
 
 
@@ -122,10 +122,10 @@ def test_x_says_that_an_old_day_is_out_of_reach_and_the_archive_reaches_it(crawl
     x = crawling.start(FakeX)
     x.add("#sad", NOON - 30 * ONE_DAY, count=600)
     old = DAY - 30 * ONE_DAY
-    assert f"x: {old} not crawled: beyond the 7 days" in describe_crawl(crawling.run(old))[1]
+    assert f"x: {old} not crawled: older than" in describe_crawl(crawling.run(old))[1]
     assert not x.requests
     crawling.configure(x, full_archive=True, max_posts=1000)
-    assert crawling.run(old)["sources"]["x"]["stored"] == 600
+    assert crawling.run(old).counts.stored == 600
     assert len(x.requests) == 2
 
 
@@ -134,17 +134,17 @@ def test_a_refused_query_is_named_and_the_others_go_on(crawling):
     x.add("#sad", NOON)
     result = crawling.run()
     assert "'(broken'" in describe_crawl(result)[1]
-    assert (result["failed"], crawling.texts()) == ({}, ["#sad"])
+    assert (result.status, crawling.texts()) == ("done", ["#sad"])
 
 
 def test_when_every_query_is_refused_the_source_fails_and_the_day_stays_open(crawling):
     x = crawling.start(FakeX, {"en": [f"#sad{n}" for n in range(50)]})
     x.add("#sad49", NOON)
     x.outage = Reply(400, {"title": "Invalid Request"})
-    assert "every query" in crawling.run()["failed"]["x"]
+    assert "every query" in crawling.run().error
     assert len(x.requests) == 10
     x.outage = None
-    assert crawling.run()["sources"]["x"]["stored"] == 1
+    assert crawling.run().counts.stored == 1
 
 
 def test_mastodon_accounts_for_each_post_that_it_leaves_out(crawling):
@@ -155,10 +155,10 @@ def test_mastodon_accounts_for_each_post_that_it_leaves_out(crawling):
     mastodon.add("traurig #sad", NOON, lang="de")
     mastodon.add("悲しい #sad", NOON, lang="ja")
     mastodon.add("relayed late #sad", NOON, created_at="2020-01-01T00:00:00.000Z")
-    source = crawling.run()["sources"]["mastodon"]
+    counts = crawling.run().counts
     assert crawling.texts() == ["kept #sad"]
-    assert source["dropped"] == {"bot_or_opted_out": 3, "other_day": 1, "no_text_or_other_language": 2}
-    assert source["fetched"] == 7 == source["stored"] + sum(source["dropped"].values())
+    assert counts.dropped == {"not_indexable": 3, "other_day": 1, "unusable": 2}
+    assert counts.fetched == 7 == counts.stored + sum(counts.dropped.values())
 
 
 def test_mastodon_asks_once_for_a_hashtag_that_languages_share(crawling):
@@ -183,7 +183,7 @@ def test_mastodon_sends_nothing_to_a_host_in_a_link(crawling):
     mastodon.add("#sad", NOON, count=100)
     with FakeMastodon() as other:
         mastodon.link_url = other.url
-        assert crawling.run()["sources"]["mastodon"]["stored"] == 100
+        assert crawling.run().counts.stored == 100
         assert not other.requests
 
 
@@ -191,15 +191,15 @@ def test_a_disabled_mastodon_feed_is_not_a_quiet_day(crawling):
     mastodon = crawling.start(FakeMastodon)
     mastodon.add("#sad", NOON)
     mastodon.access = "disabled"
-    assert "disabled" in crawling.run()["failed"]["mastodon"]
+    assert "disabled" in crawling.run().error
     mastodon.access = "public"
-    assert crawling.run()["sources"]["mastodon"]["stored"] == 1
+    assert crawling.run().counts.stored == 1
 
 
 def test_a_wrong_mastodon_address_is_not_a_quiet_day(crawling):
     mastodon = crawling.start(FakeMastodon)
     crawling.configure(mastodon, base_url=f"{mastodon.url}/home")
-    assert "base_url" in crawling.run()["failed"]["mastodon"]
+    assert "base_url" in crawling.run().error
 
 
 @pytest.mark.parametrize("change", [{}, {"id": "AbC123"}])
@@ -207,7 +207,7 @@ def test_a_mastodon_server_that_ignores_the_day_says_so(crawling, change):
     mastodon = crawling.start(FakeMastodon)
     mastodon.add("#sad", NOON + 2 * ONE_DAY, **change)
     mastodon.outage = Reply(200, mastodon.records(mastodon.posts))
-    assert "past day" in crawling.run()["failed"]["mastodon"]
+    assert "past day" in crawling.run().error
     assert not crawling.posts()
 
 
@@ -216,7 +216,7 @@ def test_bluesky_renews_its_session_and_logs_in_again_only_if_that_fails(crawlin
     bluesky = crawling.start(FakeBluesky)
     bluesky.add("#sad", NOON, count=150)
     bluesky.faults = dict.fromkeys(expired, bluesky.EXPIRED)
-    assert crawling.run()["sources"]["bluesky"]["stored"] == 150
+    assert crawling.run().counts.stored == 150
     assert sum(request.path.endswith("createSession") for request in bluesky.requests) == logins
 
 
@@ -236,5 +236,5 @@ def test_one_odd_post_does_not_cost_the_page(crawling, record):
     bluesky = crawling.start(FakeBluesky)
     bluesky.add("good #sad", NOON)
     bluesky.add("#sad", NOON, record=record)
-    assert crawling.run()["sources"]["bluesky"]["status"] == "done"
+    assert crawling.run().status == "done"
     assert "good #sad" in crawling.texts()
