@@ -27,7 +27,9 @@ def backfill_goes_on() -> bool:
 
 def credentials() -> dict[str, str]:
     try:
-        return credential_environment(Workspace.at().settings, _find_connection)
+        settings = Workspace.at().settings
+        each = (credential_environment(settings, _find_connection, n) for n in settings.sources.enabled())
+        return {name: value for variables in each for name, value in variables.items()}
     except UserError as error:
         raise stop("fail", describe(error)) from None
 

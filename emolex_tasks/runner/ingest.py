@@ -27,9 +27,15 @@ def crawl(workspace: Workspace, run: Run) -> Summary:
     from emolex_tasks.stages.ingest import crawl as stage
 
     first, last = _days_of(workspace, run)
-    result = stage.crawl(workspace.create(), first, last)
+    names = workspace.create().settings.sources.enabled()
+    results = [stage.crawl_source(workspace, name, first, last, nightly=run["is_nightly"]) for name in names]
     span = f"Day {first}" if first == last else f"Days {first} to {last}"
-    return result | {"lines": [f"{span}, in {workspace.settings.timezone}.", *stage.describe_crawl(result)]}
+    lines = [line for result in results for line in stage.describe_crawl(result)]
+    return {
+        **{kind: {r.source: r.error for r in results if r.status == kind} for kind in ("failed", "retry")},
+        "resume_at": min((result.resume_at for result in results if result.resume_at), default=None),
+        "lines": [f"{span}, in {workspace.settings.timezone}.", *lines],
+    }
 
 
 def ingest(workspace: Workspace, run: Run) -> Summary:
