@@ -1,18 +1,21 @@
 # make run [FILES="a.csv b.xlsx"] [PORT=8080] [ONCE=1]   start Airflow and build a lexicon
-# make test | test-cluster | lint | lock
+# make test | test-quick | test-cluster | lint | lock
 
 PYTHON ?= python3
 PORT ?= 8080
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: run test test-cluster lint lock install
+.PHONY: run test test-quick test-cluster lint lock install
 
 run: $(INSTALLED)
 	@$(BIN)/emolex up --or-sample --port $(PORT) $(if $(ONCE),--once) $(FILES)
 
 test: $(INSTALLED)
 	$(BIN)/python -m pytest
+
+test-quick: $(INSTALLED)
+	$(BIN)/python -m pytest -m "not (slow or scheduler or cluster)"
 
 test-cluster: $(INSTALLED)
 	$(BIN)/python -m pytest -m cluster

@@ -1,5 +1,6 @@
 """The settings in `emolex.toml`, validated. Light enough for a DAG file to import."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -24,6 +25,9 @@ class Settings(Section):
     workers: int = Field(default_factory=available_workers, ge=1, le=256)
     shards: int | None = Field(
         None, ge=1, le=64, description="Tasks per heavy stage; by default by corpus size."
+    )
+    publish_to: str | None = Field(
+        None, description="A folder or fsspec address that gets each current release."
     )
     build: LexiconSettings = LexiconSettings()
     lexicons: dict[str, LexiconSettings] = Field({}, description="Per language, what differs from [build].")
@@ -71,4 +75,20 @@ def read_toml(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except ValueError as error:
-        raise UserError(f"{path}: {error}") from error
+        raise UserError(f"{path}: {error}{_mistyped_line(path, str(error))}") from error
+
+
+def _mistyped_line(path: Path, message: str) -> str:
+    """Names the setting on the line that the message names. Its value may be a secret, so it is not shown."""
+    lines = path.read_text(encoding="utf-8-sig", errors="replace").split("\n")
+    number = re.search(r"line (\d+)", message)
+    if not (
+        setting := re.match(r"\s*([\w.-]+)\s*=\s*(True|False)?", lines[int(number[1]) - 1] if number else "")
+    ):
+        return ""
+    name, truth = setting.groups()
+    return (
+        f"; write `{name} = {truth.lower()}`, not `{truth}`"
+        if truth
+        else f"; check `{name}`, and put text in quotes"
+    )
