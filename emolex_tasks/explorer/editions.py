@@ -52,6 +52,10 @@ class Edition:
     def manifest(self) -> dict[str, Any]:
         return _json(self.folder / "manifest.json")
 
+    @property
+    def posts_counted(self) -> figures.Counted:
+        return "starter" if self.is_starter else figures.posts_counted(self.manifest, self.entries)
+
     @cached_property
     def scheme(self) -> Scheme:
         scoring = _json(self.folder / "scoring.json")
@@ -127,7 +131,7 @@ class Shelf:
 
     def named(self, name: str) -> Edition:
         for edition in self.editions:
-            if edition.name == name:
+            if name == edition.name or (name.isdecimal() and edition.label == f"Release {name.lstrip('0')}"):
                 return edition
         raise UserError(f"There is no {self.lang} release {name!r}.")
 

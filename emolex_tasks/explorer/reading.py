@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from emolex_tasks.common.errors import UserError
 from emolex_tasks.config.emotions import NEUTRAL
 from emolex_tasks.lexicon.lexicon import Lexicon
 from emolex_tasks.text import clauses
@@ -13,7 +12,6 @@ from emolex_tasks.text.merges import Merger
 from emolex_tasks.text.pairs import JOIN
 from emolex_tasks.text.terms import NOT
 
-LONGEST_TEXT = 5000
 SHOWN_TERMS = 8
 FAINT = 0.18  # of the strongest term's push; less is left uncoloured
 
@@ -29,8 +27,6 @@ class Reading:
 
 
 def read(lexicon: Lexicon, text: str) -> Reading:
-    if len(text) > LONGEST_TEXT:
-        raise too_long()
     scorer, classes = lexicon.scorer, [*lexicon.emotions, NEUTRAL]
     scores = scorer.score([text])
     terms, rows = lexicon.contributions(text)
@@ -46,12 +42,6 @@ def read(lexicon: Lexicon, text: str) -> Reading:
         _tokens(lexicon, text, dict(zip(terms, rows, strict=True)), classes),
         [(terms[i], rows[i, columns].tolist()) for i in order],
         [classes[column] for column in columns],
-    )
-
-
-def too_long() -> UserError:
-    return UserError(
-        f"That is over {LONGEST_TEXT:,} characters. Score long texts with `emolex score --file`."
     )
 
 

@@ -3,9 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
+import pyarrow as pa
 import pyarrow.compute as pc
 
+from emolex_tasks.config.emotions import NEUTRAL
 from emolex_tasks.explorer.editions import Edition, Shelf
+from emolex_tasks.explorer.examples import bare
 from emolex_tasks.releases.report.figures import strongest
 
 Row = dict[str, Any]
@@ -18,28 +21,52 @@ EMOTICONS, ASSOCIATIONS = "emoticons.parquet", "associations.parquet"
 @dataclass(frozen=True)
 class Word:
     term: str
-    entry: Row | None  # of the lexicon, or of its emoticons
+    entry: Row | None  # for a term that only has weights, such as an emoticon, how it scores alone
+    is_listed: bool  # in `lexicon.csv`
     company: list[Row]
     history: list[tuple[Edition, Row | None]]
     similar: list[Row]
 
 
 def look_up(shelf: Shelf, edition: Edition, query: str) -> Word:
-    term, entry = query, _entry(edition, query)
-    if entry is None:
-        spelt = edition.lexicon.scorer.tokenizer.terms([query])[0] or query
-        term = spelt if _entry(edition, spelt) else spelt.removeprefix("#") or spelt
-        entry = _entry(edition, term)
+    term = query if edition.entry(query) else _spelling(edition, query)
+    listed = edition.entry(term)
     shown = (shelf.releases or shelf.editions)[:HISTORY]
     history = [(other, _entry(other, term)) for other in shown + [edition] * (edition not in shown)]
-    return Word(term, entry, _company(edition, term), history, _similar(edition, term))
+    entry = listed or _weighted(edition, term)
+    return Word(term, entry, bool(listed), _company(edition, term), history, _similar(edition, term))
+
+
+def _spelling(edition: Edition, query: str) -> str:
+    """As the lexicon spells it. A hashtag that it lacks stands for its word."""
+    scorer = edition.lexicon.scorer
+    spelt = scorer.tokenizer.terms([query])[0] or query
+    return spelt if edition.entry(spelt) or scorer.rows_of([spelt])[0] >= 0 else bare(spelt)
+
+
+def _weighted(edition: Edition, term: str) -> Row | None:
+    """The scorer decides, and not the table of emoticons, so that this agrees with a scored text."""
+    counts = next(iter(edition.rows(EMOTICONS, "emoticon", term)), {})
+    if not counts and edition.lexicon.scorer.rows_of([term])[0] < 0:
+        return None
+    return _alone(edition, [term])[0] | {name: counts[name] for name in ("posts", "labelled") if counts}
+
+
+def _alone(edition: Edition, terms: list[str]) -> list[Row]:
+    scores, classes = edition.lexicon.scorer.score(terms), [*edition.emotions, NEUTRAL]
+    rows = zip(terms, scores.top_two(neutral=True)[:, 0], scores.probabilities.tolist(), strict=True)
+    return [
+        {"term": term, "emotion": classes[top], **dict(zip(edition.emotions, shares, strict=True))}
+        for term, top, shares in rows
+    ]
 
 
 def _entry(edition: Edition, term: str) -> Row | None:
+    """From the tables alone, which is quick enough to do for many releases."""
     if entry := edition.entry(term):
         return entry
     for row in edition.rows(EMOTICONS, "emoticon", term):
-        return {"term": row.pop("emoticon"), "emotion": max(edition.emotions, key=row.__getitem__), **row}
+        return {"term": term, "emotion": max(edition.emotions, key=row.__getitem__), **row}
     return None
 
 
@@ -51,11 +78,18 @@ def _company(edition: Edition, term: str) -> list[Row]:
 
 
 def _similar(edition: Edition, term: str) -> list[Row]:
-    entries = edition.entries
-    others = entries.filter(
-        pc.and_(pc.match_substring(entries["term"], term), pc.not_equal(entries["term"], term))
-    )
-    return others.sort_by([("posts", "descending")])[:SIMILAR].to_pylist()
+    """The emoticons and entries that contain the term, the most used first."""
+
+    def containing(table: pa.Table, column: str) -> pa.Table:
+        has_it = pc.and_(pc.match_substring(table[column], bare(term)), pc.not_equal(table[column], term))
+        return table.filter(has_it).sort_by([("posts", "descending")])[:SIMILAR]
+
+    table = edition.table(EMOTICONS)
+    emoticons = containing(table, "emoticon")["emoticon"].to_pylist() if table else []
+    if f"[{term}]" not in emoticons and edition.lexicon.scorer.rows_of([f"[{term}]"])[0] >= 0:
+        emoticons.insert(0, f"[{term}]")
+    entries = containing(edition.entries, "term").to_pylist()
+    return _alone(edition, emoticons) + entries if emoticons else entries
 
 
 def further_columns(edition: Edition) -> list[str]:

@@ -1,11 +1,15 @@
 """What every page has: the language and release that were chosen, and links that keep them."""
 
+import math
+import shlex
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 from urllib.parse import urlencode
 
+import pyarrow as pa
+from fastapi import Depends, Query, Response
 from fastapi.responses import HTMLResponse
 
 from emolex_tasks.common.errors import UserError
@@ -14,6 +18,8 @@ from emolex_tasks.explorer import editions
 from emolex_tasks.explorer.editions import Edition, Shelf
 from emolex_tasks.releases.report.templating import environment
 
+PAGE_ROWS = 50
+LONGEST_QUERY = 200
 HERE = Path(__file__).parent
 TEMPLATES = environment(HERE / "templates")
 # A second guard behind escaping: Airflow's login cookie can be read by any script in the page.
@@ -63,13 +69,59 @@ class Page:
     def kept(self) -> dict[str, str]:
         return {name: value for name, value in (("lang", self.lang), ("release", self.release)) if value}
 
+    def query(self, **parameters: Any) -> dict[str, Any]:
+        return {name: value for name, value in (self.kept | parameters).items() if value}
+
     def link(self, view: str, **parameters: Any) -> str:
         """Relative, so that it holds wherever Airflow is mounted."""
-        query = urlencode({name: value for name, value in (self.kept | parameters).items() if value})
+        query = urlencode(self.query(**parameters), doseq=True)
         return f"./{view}?{query}" if query else f"./{view}"
+
+    def command(self, *arguments: object) -> str:
+        """A command line that works on this workspace from any folder."""
+        return shlex.join(["emolex", *map(str, arguments), "--home", str(self.workspace.home)])
 
     def render(self, template: str, **values: Any) -> HTMLResponse:
         return render(template, page=self, edition=self.chosen, **values)
+
+
+Chosen = Annotated[Page, Depends()]
+Term = Annotated[str, Query(max_length=LONGEST_QUERY)]
+PageNumber = Annotated[int, Query(alias="page", ge=1)]
+
+
+@dataclass(frozen=True)
+class Paging:
+    """One page of a long table. A number past the end gives the last page."""
+
+    table: pa.Table
+    wanted: int
+
+    @property
+    def last(self) -> int:
+        return max(math.ceil(len(self.table) / PAGE_ROWS), 1)
+
+    @property
+    def number(self) -> int:
+        return min(self.wanted, self.last)
+
+    @property
+    def start(self) -> int:
+        return (self.number - 1) * PAGE_ROWS
+
+    @cached_property
+    def rows(self) -> list[dict[str, Any]]:
+        return self.table.slice(self.start, PAGE_ROWS).to_pylist()
+
+    @property
+    def offered(self) -> list[int]:
+        """The pages to link to: both ends, and those near this one."""
+        return sorted({1, self.last, *range(max(self.number - 2, 1), min(self.number + 2, self.last) + 1)})
+
+
+def attachment(content: bytes, name: str) -> Response:
+    saved_as = {"Content-Disposition": f'attachment; filename="{name}"'}
+    return Response(content, 200, HEADERS | saved_as, "application/octet-stream")
 
 
 def render(template: str, status: int = 200, **values: Any) -> HTMLResponse:

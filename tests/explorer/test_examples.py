@@ -14,8 +14,8 @@ def stored(workspace, *texts, lang="zh"):
     segment(workspace)
 
 
-def texts_with(workspace, term, merges=(), lang="zh"):
-    return {post["text"] for post in find_examples(workspace, lang, term, merges).posts}
+def texts_with(workspace, term, lang="zh"):
+    return {post["text"] for post in find_examples(workspace, lang, term).posts}
 
 
 def test_a_post_must_use_the_word_and_may_spell_it_otherwise(workspace):
@@ -28,9 +28,24 @@ def test_a_post_must_use_the_word_and_may_spell_it_otherwise(workspace):
 
 def test_merged_slang_is_found_only_within_one_post(workspace):
     stored(workspace, "苹果", "香蕉", "苹果香蕉葡萄", "葡萄苹果")
-    merges = [("苹果", "香蕉"), ("苹果香蕉", "葡萄")]
-    assert texts_with(workspace, "苹果香蕉", merges) == {"苹果香蕉葡萄"}
-    assert texts_with(workspace, "苹果香蕉葡萄", merges) == {"苹果香蕉葡萄"}
+    assert texts_with(workspace, "苹果香蕉") == {"苹果香蕉葡萄"}
+    assert texts_with(workspace, "苹果香蕉葡萄") == {"苹果香蕉葡萄"}
+
+
+def test_a_weibo_topic_finds_its_posts(workspace):
+    stored(workspace, "#梅西#没上场", "他没上场")
+    assert texts_with(workspace, "#梅西#") == texts_with(workspace, "梅西") == {"#梅西#没上场"}
+
+
+def test_spaced_words_are_not_glued_into_another(workspace):
+    stored(workspace, "there is a way", "go away", "fed up now", "up fed", lang="en")
+    assert texts_with(workspace, "away", lang="en") == {"go away"}
+    assert texts_with(workspace, "fed up", lang="en") == {"fed up now"}
+
+
+def test_a_term_with_very_many_cuts_is_searched(workspace):
+    stored(workspace, "哈，哈哈，哈哈哈")
+    assert texts_with(workspace, "哈" * 200) == texts_with(workspace, " ") == set()
 
 
 def test_a_hashtag_is_a_use_of_its_word(workspace):

@@ -2,30 +2,20 @@
 
 import csv
 import re
-import shutil
 
 import openpyxl
 import pytest
 import requests
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.releases.store import Releases
-from plugins.emolex_explorer.routes import router
-from tests.support.airflow import USER, Up, require, wait_until
+from plugins.emolex_explorer.routes import ROUTERS
+from tests.support.airflow import USER, Up, wait_until
+from tests.support.browser import PATIENCE_MS
 from tests.support.odd_lexicons import FORMULA, MARKUP, SCRIPT_POST, odd_workspace
 
 pytestmark = pytest.mark.scheduler
-PATIENCE_MS = 60_000
-BROWSERS = ("chromium", "chromium-browser", "google-chrome")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = require(next(filter(None, map(shutil.which, BROWSERS)), None), "Chromium")
-    expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
 
 
 @pytest.fixture(scope="module")
@@ -98,8 +88,9 @@ def downloaded(page, link):
 
 
 def test_an_anonymous_request_to_any_route_is_refused(up):
-    assert len(router.routes) > 10
-    for route in router.routes:
+    routes = [route for router in ROUTERS for route in router.routes]
+    assert len(routes) > 10
+    for route in routes:
         for method in route.methods:
             assert requests.request(method, f"{up.url}/emolex{route.path}").status_code == 401, route.path
     for path in ("docs", "openapi.json", "static/explorer.js"):

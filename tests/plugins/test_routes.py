@@ -2,17 +2,19 @@
 
 import html
 import re
+import shlex
 import shutil
 import subprocess
 import sys
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
+from fastapi import HTTPException
 from fastapi.testclient import TestClient
 
 from emolex_tasks import resources
-from emolex_tasks.explorer.reading import LONGEST_TEXT
 from plugins.emolex_explorer.routes import create_app
+from plugins.emolex_explorer.views.score import LONGEST_TEXT
 from tests.support.odd_lexicons import MARKUP, odd_workspace, release, store
 
 VIEWS = {"", "emotion", "word", "posts", "languages", "score", "compare", "corpus", "report", "downloads"}
@@ -51,7 +53,7 @@ def crawl(client):
         reply = client.get(address.geturl()[1:])
         assert reply.status_code == 200, (address, reply.text)
         assert MARKUP not in reply.text
-        waiting += map(html.unescape, re.findall(r'(?:href|src|data-posts)="(\./[^"]*)"', reply.text))
+        waiting += map(html.unescape, re.findall(r'(?:href|src|data-load)="(\./[^"]*)"', reply.text))
     return {view for view, *_ in seen}
 
 
@@ -87,7 +89,7 @@ def test_languages_stand_side_by_side(visit, built):
         ("/compare?old=../zh", "no zh release"),
         ("/?lang=klingon", "no lexicon in the language"),
         ("/emotion?name=<i>", "no emotion &#39;&lt;i&gt;"),
-        ("/emotion?name=fear&start=-1", "start:"),
+        ("/emotion?name=fear&page=0", "page:"),
         ("/corpus?year=soon", "year:"),
         ("/download?format=spss", "choose from csv"),
         ("/report.html?release=starter", "no report"),
@@ -103,7 +105,38 @@ def test_a_text_is_scored_up_to_the_limit(visit, built):
     client = visit(built)
     assert client.post("/score", data={"text": "😭" * LONGEST_TEXT}).status_code == 200
     for text in ("a" * (LONGEST_TEXT + 1), "哭" * 10**6):
-        assert "emolex score --file" in client.post("/score", data={"text": text}).text
+        assert "emolex score --lang zh --file" in client.post("/score", data={"text": text}).text
+
+
+@pytest.mark.parametrize(
+    ("refusal", "code", "heading"),
+    [
+        ((401, "Token Expired"), 401, "Please log in"),
+        ((403, "Invalid JWT token"), 401, "Please log in"),
+        ((403, "Forbidden"), 403, "Not allowed"),
+    ],
+)
+def test_a_refusal_is_a_page(refusal, code, heading):
+    def guard():
+        raise HTTPException(*refusal)
+
+    reply = TestClient(create_app(guard)).get("/words")
+    assert reply.status_code == code
+    assert f"<h1>{heading}</h1>" in reply.text
+
+
+def test_printed_commands_name_the_workspace(visit, tmp_path):
+    workspace = odd_workspace(tmp_path / "my posts")
+    store(workspace, [("很久以后", "2025-06-01 12:00")])
+    client = visit(workspace)
+    pages = "".join(client.get(view).text for view in ("/corpus", "/corpus?lang=en", "/compare"))
+    commands = [shlex.split(html.unescape(x)) for x in re.findall(r"<code>(emolex .*?)</code>", pages)]
+    assert {command[1] for command in commands} == {"backfill", "ingest", "build"}
+    assert {tuple(command[-2:]) for command in commands} == {("--home", str(workspace.home))}
+
+
+def test_a_release_is_opened_by_its_number_too(visit, built):
+    assert 'aria-label="Release: Release 1"' in visit(built).get("/?release=1").text
 
 
 def test_a_damaged_release_is_named(visit, built, workspace):

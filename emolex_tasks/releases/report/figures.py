@@ -3,28 +3,30 @@
 import math
 from collections.abc import Sequence
 from itertools import cycle
-from typing import Any
+from typing import Any, Literal
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from emolex_tasks.config.emotions import NEUTRAL, load_scheme
 
-# Each stands out on a white page and on a dark one.
+Counted = Literal["own", "starter", "summed"]
+
+# Six of Okabe and Ito's colours, which colour-blind readers tell apart, and a violet in place of their black.
 _USUAL = {
-    "disgust": "#8b62c9",
-    "sadness": "#3f7fdc",
-    "anger": "#dc4446",
-    "happiness": "#eba817",
-    "like": "#ec7fb5",
-    "fear": "#3b9160",
-    "surprise": "#2cbcd0",
+    "disgust": "#785ef0",
+    "sadness": "#0072b2",
+    "anger": "#d55e00",
+    "happiness": "#e69f00",
+    "like": "#cc79a7",
+    "fear": "#009e73",
+    "surprise": "#56b4e9",
 }
 _FURTHER = (
-    *("#ee7a30", "#9bb832", "#a9714b", "#b8399a", "#5a5fd0", "#1f8a8f", "#c9a0ee"),
+    *("#8a6d3b", "#9bb832", "#dc4446", "#b8399a", "#4b4f9e", "#1f8a8f", "#c9a0ee"),
     *("#7f7a2a", "#8fb8f0", "#a33b58", "#6fd0a0", "#f0a58c", "#5d7890"),
 )
-_GREY = "#949cab"
+_GREY = "#bbbbbb"
 
 
 def colours(emotions: Sequence[str]) -> dict[str, str]:
@@ -35,6 +37,13 @@ def colours(emotions: Sequence[str]) -> dict[str, str]:
             chosen[name] = _USUAL[usual.names[index]]
     spare = cycle([colour for colour in (*_FURTHER, *_USUAL.values()) if colour not in chosen.values()])
     return {name: chosen.get(name) or next(spare) for name in (*emotions, NEUTRAL)}
+
+
+def posts_counted(manifest: dict[str, Any], entries: pa.Table) -> Counted:
+    """Whose posts the column `posts` counts. Format 1 added the starter's to the user's."""
+    return (
+        "summed" if manifest["inputs"]["starter"] and "starter_posts" not in entries.column_names else "own"
+    )
 
 
 def strongest(entries: pa.Table, emotions: Sequence[str]) -> pa.Table:

@@ -34,13 +34,56 @@ addEventListener("keydown", (event) => {
   }
 });
 
-addEventListener("DOMContentLoaded", async () => {
+// Puts the element `#answer` of a reply into `slot`. Of several requests for one slot, the last one counts.
+async function load(slot, address, options) {
+  const request = (slot.request = Symbol());
+  slot.ariaBusy = "true";
+  const reply = await fetch(address, options).catch(() => null);
+  // The reloaded page goes to Airflow's login, and comes back here.
+  if (reply?.status === 401) return top.location.reload();
+  const html = (await reply?.text().catch(() => "")) ?? "";
+  if (slot.request !== request) return;
+  const answer = new DOMParser().parseFromString(html, "text/html").querySelector("#answer");
+  slot.replaceChildren(answer ?? "The server did not answer. Try again.");
+  slot.ariaBusy = "false";
+}
+
+function loadWhenSeen(slots) {
+  const observer = new IntersectionObserver(
+    (entries) => {
+      for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
+        observer.unobserve(target);
+        load(target, target.dataset.load);
+      }
+    },
+    { rootMargin: "300px" },
+  );
+  for (const slot of slots) observer.observe(slot);
+}
+
+// Scores without leaving the page, so that the browser's history holds no POST to go back to.
+// The text is kept for this tab, and so outlasts a change of language or release, and a new login.
+function scoreInPlace(form) {
+  const box = form.elements.text;
+  const slot = document.querySelector("[data-scored]");
+  const score = () => load(slot, form.action, { method: "POST", body: new URLSearchParams({ text: box.value }) });
+  const keep = () => sessionStorage.setItem("emolex-text", box.value);
+  form.addEventListener("input", keep);
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    score();
+  });
+  if (box.value) return keep();
+  box.value = sessionStorage.getItem("emolex-text") ?? "";
+  if (box.value) score();
+}
+
+addEventListener("DOMContentLoaded", () => {
   document.querySelector("iframe")?.addEventListener("load", followTheme);
-  // The posts come after the page, so that a large corpus never holds up the rest of it.
-  const slot = document.querySelector("[data-posts]");
-  if (!slot) return;
-  const reply = await fetch(slot.dataset.posts).catch(() => null);
-  const isPage = reply?.headers.get("content-type")?.startsWith("text/html");
-  const found = isPage && new DOMParser().parseFromString(await reply.text(), "text/html").querySelector("#answer");
-  slot.replaceChildren(found || "The posts could not be loaded. Reload the page to try again.");
+  // On a phone the row of views is wider than the screen.
+  for (const tab of document.querySelectorAll(".tabs [aria-current]")) {
+    tab.parentElement.scrollLeft = tab.offsetLeft - tab.parentElement.offsetLeft - 40;
+  }
+  loadWhenSeen(document.querySelectorAll("[data-load]"));
+  if (document.forms.scoring) scoreInPlace(document.forms.scoring);
 });
