@@ -39,7 +39,7 @@ PAPER_NAMES = {
 
 def release(workspace: Workspace, **changes: Any) -> Lexicon:
     started = build.start_build(workspace, "zh", {"starter": False, "test": NLPCC_TEST} | changes)
-    return Lexicon.load(build.run_build(started, lambda *_: None, force=True)["path"])
+    return Lexicon.load(build.run_build(started, force=True).path)
 
 
 def measured(workspace: Workspace, lexicon: Lexicon | Path, labels: Path = NLPCC_TEST) -> dict[str, Any]:

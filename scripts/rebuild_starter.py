@@ -25,9 +25,10 @@ from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.evaluation.labelled import Labelled, read_labelled
 from emolex_tasks.lexicon.entries import ENTRIES_FILE
 from emolex_tasks.lexicon.lexicon import STARTERS
+from emolex_tasks.methods.inputs import count_emoticons
 from emolex_tasks.stages.build import pipeline as build
-from emolex_tasks.stages.build.inputs import count_emoticons
 from emolex_tasks.stages.build.names import is_common_word
+from emolex_tasks.stages.build.wording import describe
 from emolex_tasks.stages.ingest import files as ingest
 from emolex_tasks.text.packs import Pack, load_pack
 from emolex_tasks.text.tokenizer import Tokenizer
@@ -107,12 +108,12 @@ def prepare(recipe: Recipe, home: Path) -> tuple[Workspace, Path]:
 
 
 def release(workspace: Workspace, lang: str, **changes: Any) -> Path:
-    def report(stage: str, summary: dict[str, Any] | None) -> None:
-        for line in (summary or {}).get("lines", ()):
+    def report(stage: str, result: Any) -> None:
+        for line in describe(result) if result else ():
             print(f"{stage}: {line}", file=sys.stderr)
 
     started = build.start_build(workspace, lang, changes | {"starter": False})
-    return Path(build.run_build(started, report, force=True)["path"])
+    return Path(build.run_build(started, report, force=True).path)
 
 
 def rebuild(lang: str, data: Path, home: Path) -> None:

@@ -7,10 +7,9 @@ from pathlib import Path
 import pytest
 
 from emolex_tasks.config.airflow import AirflowSettings
-from emolex_tasks.config.build import LexiconSettings
+from emolex_tasks.config.build import STAGE_SETTINGS, LexiconSettings
 from emolex_tasks.config.emotions import find_scheme
 from emolex_tasks.config.settings import Settings
-from emolex_tasks.stages.build.plan import STAGE_SETTINGS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -1,11 +1,11 @@
 """The trigger forms. Every field is a choice, a number or a date: none takes a path or free text."""
 
-from typing import Any, get_args
+from typing import Any
 
 from airflow.sdk import Param, get_current_context
 
 from emolex_tasks import resources
-from emolex_tasks.config.build import LexiconSettings, Method
+from emolex_tasks.config.build import METHODS, LexiconSettings
 from emolex_tasks.runner.days import PERIODS
 from emolex_wiring.common import stop
 
@@ -66,7 +66,7 @@ BUILD_FORM = {
         title="Languages",
         description=f"Each is built side by side with the others. {_AS_SET}",
     ),
-    "method": _choice("Method", f"How the lexicon is computed. {_AS_SET}", get_args(Method)),
+    "method": _choice("Method", f"How the lexicon is computed. {_AS_SET}", METHODS),
     "emotions": _choice("Emotions", f"The scheme of classes. {_AS_SET}", resources.shipped_schemes()),
     "date_from": _day(
         "First day", "Use only posts from this local day on. The current release is left alone."

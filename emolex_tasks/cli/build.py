@@ -55,9 +55,12 @@ def build(
 ) -> None:
     """Build and publish a lexicon from the corpus, with no scheduler."""
     from emolex_tasks.releases import copies
-    from emolex_tasks.releases import store as releases
+    from emolex_tasks.releases.store import Releases
     from emolex_tasks.resources import check_language
     from emolex_tasks.stages.build import pipeline as stages
+    from emolex_tasks.stages.build.results import NotNeeded
+    from emolex_tasks.stages.build.wording import describe
+    from emolex_tasks.stages.cache import StageResult
     from emolex_tasks.stages.ingest import files as ingest
 
     paths = {"test": test, "reference": reference, "prior": prior, "seeds": seeds, "dictionary": dictionary}
@@ -82,32 +85,35 @@ def build(
         copies.check_target(workspace, out.resolve())
     say = tell if as_json else print
 
+    def say_lines(stage: str, lines: list[str]) -> None:
+        for line in lines:
+            say(f"{stage + ':':<17}{line}")
+
     with progress("Importing posts") as show:
 
-        def report(stage: str, summary: dict[str, Any] | None) -> None:
+        def report(stage: str, result: StageResult | None) -> None:
             show(f"Running {stage}")
-            for line in summary["lines"] if summary else ():
-                say(f"{stage + ':':<17}{line}")
+            if result and not isinstance(result, NotNeeded):
+                say_lines(stage, describe(result))
 
         account = None
         if files:
             options = import_options(lang, text_column, date_column, encoding, day_order)
             account = ingest.ingest_files(workspace, files, options)
-            report("ingest", {"lines": ingest.describe_account(account)})
+            say_lines("ingest", ingest.describe_account(account))
         langs = [lang] if lang else stages.languages_to_build(workspace)
         built, skipped = stages.build_all(workspace, langs, changes, report, force=force)
 
     for name, reason in skipped.items():
         tell(f"Skipped {name}: {reason}")
-    for release in built:
-        release["manifest"] = releases.Releases(workspace, release["lang"]).manifest(release["version"])
-        del release["lines"]
     if out:
-        paths_by_language = {release["lang"]: Path(release["path"]) for release in built}
+        paths_by_language = {release.lang: release.path for release in built}
         for copy in copies.copy_releases(workspace, paths_by_language, out.resolve()):
             say(f"Copied to {copy}")
     if as_json:
-        print_json({"ingest": account, "releases": built, "skipped": skipped})
+        manifests = [{"manifest": Releases(workspace, x.lang).manifest(x.version)} for x in built]
+        shown = [x.model_dump(mode="json") | manifest for x, manifest in zip(built, manifests, strict=True)]
+        print_json({"ingest": account, "releases": shown, "skipped": skipped})
 
 
 def scheme_argument(emotions: str | None) -> str | None:
@@ -142,11 +148,19 @@ def seeds(
     home: Home = None,
 ) -> None:
     """Propose seeds: the corpus's commonest words that a reference lexicon calls strong."""
-    from emolex_tasks.cli.output import emit
+    from emolex_tasks.cli.output import emit, protect_inputs
+    from emolex_tasks.releases.choosing import choose_language
     from emolex_tasks.stages.seeds import propose_seeds
 
+    protect_inputs([out], [reference, emotions])
+    workspace = Workspace.at(home)
     with progress("Counting words"):
         table = propose_seeds(
-            Workspace.at(home), lang or "zh", reference, scheme_argument(emotions), top, min_intensity
+            workspace,
+            choose_language(workspace, lang),
+            reference,
+            scheme_argument(emotions),
+            top,
+            min_intensity,
         )
     emit([table], out, as_json=as_json)

@@ -16,7 +16,7 @@ Home = Annotated[
     Path | None, typer.Option(envvar="EMOLEX_HOME", show_default="./workspace", help="The workspace folder.")
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
-Lang = Annotated[str | None, typer.Option(show_default="zh", help="The language.")]
+Lang = Annotated[str | None, typer.Option(show_default="the workspace's only one", help="The language.")]
 LexiconName = Annotated[
     str | None,
     typer.Option(

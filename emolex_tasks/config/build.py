@@ -4,20 +4,41 @@ from datetime import date
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from emolex_tasks.config.section import Section
 
-Method = Literal[
-    "refined", "mlrw", "mlrw-emoticons", "mlrw-seeds", "pmi-emoticons", "pmi-seeds", "depechemood", "soa"
+# The registry of methods. It names classes rather than importing them, so that a DAG file can read it quickly.
+METHODS = {
+    "refined": "emolex_tasks.methods.refined.method:Refined",
+    "mlrw": "emolex_tasks.methods.mlrw:Mlrw",
+    "mlrw-emoticons": "emolex_tasks.methods.mlrw:MlrwEmoticons",
+    "mlrw-seeds": "emolex_tasks.methods.mlrw:MlrwSeeds",
+    "pmi-emoticons": "emolex_tasks.methods.baselines:PmiEmoticons",
+    "pmi-seeds": "emolex_tasks.methods.baselines:PmiSeeds",
+    "depechemood": "emolex_tasks.methods.baselines:DepecheMood",
+    "soa": "emolex_tasks.methods.soa:Soa",
+}
+# A build's stages in order, each with the settings that it is the first to depend on.
+STAGE_SETTINGS = {
+    "aggregate": (
+        *("method", "emotions", "labels", "test", "starter", "seeds", "word_lists", "dictionary", "engine"),
+        *("min_count", "max_posts", "without"),
+    ),
+    "infer_emoticons": (),
+    "walk": ("b1", "b2", "tau", "eps", "max_rounds", "tune", "baselines"),
+    "refine": ("prior", "overrides", "by_pos"),
+    "evaluate": ("reference",),
+}
+Part = Literal[
+    "cues", "slang", "new-emoticons", "spam-filter", "walk", "regression", "ngrams", "pairs", "corrections"
 ]
-Ingredient = Literal["cues", "slang", "new-emoticons", "spam-filter", "walk", "regression", "ngrams", "pairs"]
 
 
 class LexiconSettings(Section):
     """How one lexicon is built. Relative paths start at the workspace."""
 
-    method: Method = Field("refined", description="How the lexicon is computed.")
+    method: str = Field("refined", description="How the lexicon is computed.")
     emotions: str | None = Field(None, description="A scheme's name or file; by default the language's own.")
     labels: list[Path] = Field([], description="Labelled sentences to learn from.")
     test: Path | None = Field(None, description="Labelled sentences that are only measured on.")
@@ -38,14 +59,19 @@ class LexiconSettings(Section):
     max_posts: int = Field(
         3_000_000, ge=1000, description="`refined` samples this many distinct texts at most."
     )
-    without: list[Ingredient] = Field(
-        [], description="Parts of `refined` to leave out, to measure their gain."
-    )
+    without: list[Part] = Field([], description="Parts of `refined` to leave out, to measure their gain.")
     b1: float = Field(0.5, ge=0, lt=1, description="The walk's weight on word-word edges.")
     b2: float = Field(0.4, ge=0, le=1, description="The walk's weight on word-emoticon edges.")
     tau: float = Field(0.2, ge=0, lt=1, description="A word is kept if its top probability exceeds this.")
     eps: float = Field(1e-5, gt=0, description="The walk stops when it changes by less than this.")
     max_rounds: int = Field(200, ge=1, le=10_000, description="The most rounds of the walk.")
+
+    @field_validator("method")
+    @classmethod
+    def _known_method(cls, name: str) -> str:
+        if name not in METHODS:
+            raise ValueError(f"choose from {', '.join(METHODS)}")
+        return name
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -61,6 +61,10 @@ class Scheme:
     def names(self) -> list[str]:
         return [emotion.name for emotion in self.emotions]
 
+    @property
+    def seeds(self) -> dict[str, list[str]]:
+        return {emotion.name: list(emotion.seeds) for emotion in self.emotions}
+
     @cached_property
     def polarities(self) -> np.ndarray:
         return np.array([emotion.polarity for emotion in self.emotions], float)

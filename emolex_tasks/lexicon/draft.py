@@ -16,12 +16,9 @@ class Draft:
     scorer: Scorer
     entries: pa.Table
 
-    def save(self, folder: Path, **tables: pa.Table) -> None:
-        folder.mkdir(exist_ok=True)
+    def save(self, folder: Path) -> None:
         self.scorer.save(folder)
         pq.write_table(self.entries, folder / ENTRIES_FILE, compression="zstd")
-        for name, table in tables.items():
-            pq.write_table(table, folder / f"{name}.parquet", compression="zstd")
 
     @classmethod
     def load(cls, folder: Path) -> Self:

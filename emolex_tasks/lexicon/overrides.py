@@ -1,7 +1,7 @@
 """A user's last word on some words: `word, emotion` pins one, and `word, ban` removes one."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import compress
 from pathlib import Path
 
@@ -28,8 +28,8 @@ _CHINESE = re.compile("[一-鿿]")
 
 @dataclass(frozen=True)
 class Overrides:
-    pins: dict[str, int]
-    bans: frozenset[str]
+    pins: dict[str, int] = field(default_factory=dict)
+    bans: frozenset[str] = frozenset()
 
     def applied(self, scorer: Scorer, entries: pa.Table) -> tuple[Scorer, pa.Table]:
         words = sorted({*self.pins, *self.bans})

@@ -1,1 +1,1 @@
-"""The mathematics: arrays in, arrays out, no I/O."""
+"""The methods. Each fits a lexicon from arrays, with no workspace; `base.py` has the protocol."""

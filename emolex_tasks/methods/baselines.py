@@ -4,6 +4,10 @@ import numpy as np
 from scipy import sparse
 
 from emolex_tasks.common.arrays import normalise_rows, safe_reciprocal
+from emolex_tasks.config.build import LexiconSettings
+from emolex_tasks.methods.base import Counts, Evidence, Fit, Method
+from emolex_tasks.methods.inputs import Inputs
+from emolex_tasks.methods.mlrw import Threshold, voting_lexicon
 
 
 def strongest_pmi(
@@ -31,3 +35,29 @@ def depechemood(
     per_post = safe_reciprocal(word_counts.sum(axis=1))[:, None]
     scores = idf[:, None] * (word_counts.T @ (per_post * post_emotions))
     return normalise_rows(scores * safe_reciprocal(scores.sum(axis=0)))
+
+
+class PmiEmoticons(Method):
+    signals = "emoticons"
+
+    def __init__(self, settings: LexiconSettings) -> None:
+        super().__init__(settings)
+        self.parameters = Threshold(settings.tau)
+
+    def fit(self, inputs: Inputs, evidence: Evidence) -> Fit:
+        columns = evidence.counts.columns(self.signals)
+        distributions = self.distributions(evidence.counts, columns, evidence.signal_vectors(inputs)[columns])
+        return Fit(voting_lexicon(inputs, evidence, distributions, self.parameters.tau))
+
+    def distributions(self, counts: Counts, columns: slice, vectors: np.ndarray) -> np.ndarray:
+        together, posts = counts.word_signals[:, columns], counts.signal_posts[columns]
+        return strongest_pmi(together, counts.word_posts, posts, counts.posts, vectors)
+
+
+class PmiSeeds(PmiEmoticons):
+    signals = "seeds"
+
+
+class DepecheMood(PmiEmoticons):
+    def distributions(self, counts: Counts, columns: slice, vectors: np.ndarray) -> np.ndarray:
+        return depechemood(counts.post_words, counts.post_signals[:, columns].sign(), vectors)

@@ -3,13 +3,14 @@
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from time import time
+from typing import Any, Literal
 
 from emolex_tasks.common import storage
 from emolex_tasks.common.errors import UserError
 from emolex_tasks.config.workspace import Workspace
 
-FORMAT_VERSION = 1
+Status = Literal["current", "held", "waiting", "rejected", "unchanged"]
 
 
 @dataclass
@@ -18,25 +19,40 @@ class Pointer:
     last_built: str | None = None  # the version of the latest finished build of the whole corpus
     held: dict[str, str] = field(default_factory=dict)  # why a version was not made current
     planned: float = 0  # when the build that last became current was started, in Unix time
+    approvals: dict[str, Status] = field(default_factory=dict)  # held versions that wait, or were rejected
 
-    def is_later_than(self, planned: datetime) -> bool:
-        return self.planned > planned.timestamp()
+    def overtaken(self, planned: datetime) -> str | None:
+        """The objection to a build that was started before the current one. A time to come is a wrong clock's."""
+        return (
+            f"release {self.history[-1]} was started later"
+            if planned.timestamp() < self.planned <= time()
+            else None
+        )
 
-    def settle(self, version: str, objection: str | None, planned: datetime | None = None) -> None:
+    def settle(
+        self,
+        version: str,
+        objection: str | None,
+        planned: datetime | None = None,
+        *,
+        needs_approval: bool = False,
+    ) -> None:
         """Make a version current, or note why not."""
-        if objection and self.status_of(version) != "current":
-            self.held[version] = objection
+        self.approvals.pop(version, None)
+        if (objection or needs_approval) and self.status_of(version) != "current":
+            self.held[version] = objection or "it is waiting for approval"
+            self.approvals |= {} if objection else {version: "waiting"}
             return
         self.held.pop(version, None)
         if self.history[-1:] != [version]:
             self.history.append(version)
-        if planned:
-            self.planned = max(self.planned, planned.timestamp())
+        if planned and not self.overtaken(planned):
+            self.planned = planned.timestamp()
 
-    def status_of(self, version: str) -> str:
+    def status_of(self, version: str) -> Status:
         if self.history[-1:] == [version]:
             return "current"
-        return "held" if version in self.held else "unchanged"
+        return self.approvals.get(version, "held" if version in self.held else "unchanged")
 
 
 @dataclass(frozen=True)
@@ -63,6 +79,11 @@ class Releases:
         raise UserError(f"no {self.lang} release {version!r}; `emolex status` lists them")
 
     def manifest(self, version: str) -> dict[str, Any]:
+        """As it is stored; `manifest.read_release_manifest` gives it typed."""
+        from emolex_tasks.releases.manifest import (
+            FORMAT_VERSION,  # pydantic is too slow for scoring to import
+        )
+
         path = self.folder / version / "manifest.json"
         manifest = storage.read_json(path)
         storage.check_format(manifest.get("format_version"), FORMAT_VERSION, path.parent)
@@ -73,7 +94,13 @@ class Releases:
         if not path.exists():
             return Pointer()
         values = storage.read_json(path)
-        return Pointer(values["history"], values["last_built"], values["held"], values["planned"])
+        return Pointer(
+            values["history"],
+            values["last_built"],
+            values["held"],
+            values["planned"],
+            values.get("approvals", {}),
+        )
 
     def write_pointer(self, pointer: Pointer) -> None:
         current = pointer.history[-1] if pointer.history else None

@@ -10,18 +10,19 @@ from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.corpus.manifest import end_times, read_manifest
 from emolex_tasks.runner import days
 from emolex_tasks.runner.call import MOST_TASKS
-from emolex_tasks.stages.build import aggregate as counting
+from emolex_tasks.stages.build import pairs, walk
 from emolex_tasks.stages.build import publish as publishing
-from emolex_tasks.stages.build.inputs import Build
 from emolex_tasks.stages.build.pipeline import (
-    STAGES,
     languages_to_build,
     resume_build,
+    run_build,
+    run_stages,
     stale_languages,
     start_build,
 )
-from emolex_tasks.stages.cache import Summary
+from emolex_tasks.stages.build.wording import describe
 
+Summary = dict[str, Any]
 Job = dict[str, Any]
 
 
@@ -76,33 +77,33 @@ def _jobs(wanted: list[tuple[str, dict[str, Any]]]) -> Summary:
 
 def aggregate(workspace: Workspace, job: Job) -> Summary:
     build = start_build(workspace, job["lang"], job["changes"])
-    planned = job | {"plan": build.plan.id, "shards": counting.pair_shards(build) if _walks(build) else 0}
-    return {"job": planned, "lines": counting.aggregate(build)["lines"]}
-
-
-def _walks(build: Build) -> bool:
-    return build.settings.method.startswith("mlrw") or build.settings.baselines or build.uses("walk")
+    planned = job | {
+        "plan": build.plan.id,
+        "shards": pairs.pair_shards(build) if walk.is_needed(build) else 0,
+    }
+    return {"job": planned, "lines": describe(run_stages(build, "aggregate")["aggregate"])}
 
 
 def stage(workspace: Workspace, name: str, job: Job) -> Summary:
-    return {"lines": STAGES[name](resume_build(workspace, job["plan"]))["lines"]}
+    return {"lines": describe(run_stages(resume_build(workspace, job["plan"]), name)[name])}
 
 
 def count_pairs(workspace: Workspace, job: Job) -> Summary:
-    return counting.count_pairs(resume_build(workspace, job["plan"]), job["shard"], job["shards"])
+    build = resume_build(workspace, job["plan"])
+    run_stages(build, "aggregate")
+    return {"lines": describe(pairs.count_pairs(build, job["shard"], job["shards"]))}
 
 
 def publish(workspace: Workspace, job: Job, force: bool) -> Summary:
     needs_approval = workspace.settings.airflow.approval
-    build = resume_build(workspace, job["plan"])
     # Forcing passes the gate, and must not pass the person who approves.
     if force and needs_approval:
         raise UserError("a build cannot be forced while approval is on; use `emolex rollback --to` instead")
-    release = publishing.publish(build, force=force, needs_approval=needs_approval)
-    if release["reason"] != publishing.AWAITING_APPROVAL:
-        return release
-    return release | {"question": [*STAGES["evaluate"](build)["lines"], release["lines"][0]]}
+    release = run_build(resume_build(workspace, job["plan"]), force=force, needs_approval=needs_approval)
+    summary = release.model_dump(mode="json") | {"lines": describe(release)}
+    return summary | {"question": summary["lines"]} if release.status == "waiting" else summary
 
 
 def decide(workspace: Workspace, job: Job, version: str, refusal: str | None) -> Summary:
-    return publishing.decide(resume_build(workspace, job["plan"]), version, refusal)
+    release = publishing.decide(workspace, job["lang"], version, refusal)
+    return release.model_dump(mode="json") | {"lines": describe(release)}

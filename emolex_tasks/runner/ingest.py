@@ -6,7 +6,8 @@ from typing import Any
 from emolex_tasks.common import storage
 from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.runner import days
-from emolex_tasks.stages.cache import Summary
+
+Summary = dict[str, Any]
 
 Run = dict[
     str, Any
@@ -54,16 +55,18 @@ def ingest(workspace: Workspace, run: Run) -> Summary:
 
 
 def segment(workspace: Workspace, shard: int, shards: int) -> Summary:
+    from emolex_tasks.stages.build.wording import describe
     from emolex_tasks.stages.ingest import segment as stage
 
-    return stage.segment(workspace, shard, shards)
+    return {"lines": describe(stage.segment(workspace, shard, shards))}
 
 
 def filter_posts(workspace: Workspace, run: Run, others_follow: bool) -> Summary:
     """Also says which `windows` need a build. While other runs of a backfill follow, the last one says it."""
+    from emolex_tasks.stages.build.wording import describe
     from emolex_tasks.stages.ingest import segment as stage
 
-    lines = stage.filter_posts(workspace)["lines"]
+    lines = describe(stage.filter_posts(workspace))
     periods = run.get("periods")
     wanted = set(days.windows_over(*_days_of(workspace, run), periods) if periods else [days.WHOLE_CORPUS])
     waiting = workspace.work / "windows.json"

@@ -3,44 +3,57 @@
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 from filelock import FileLock
+from pydantic import BaseModel
 
 from emolex_tasks.common import storage
 from emolex_tasks.common.errors import UserError
 
-Summary = dict[str, Any]  # JSON; its "lines" say what went in and what came out
-_RECORD = "step.json"
+RECORD = "stage.json"
+
+
+class StageResult(BaseModel, defer_build=True):
+    seconds: float = 0
+
+
+Result = TypeVar("Result", bound=StageResult)
 
 
 def is_done(folder: Path) -> bool:
-    """Whether the step finished, and all its files are still there and whole."""
+    """Whether the stage finished, and all its files are still there and whole."""
     try:
-        sizes = storage.read_json(folder / _RECORD)["sizes"]
+        sizes = storage.read_json(folder / RECORD)["sizes"]
         return all((folder / name).stat().st_size == size for name, size in sizes.items())
     except (FileNotFoundError, UserError):
         return False
 
 
-def run_step(folder: Path, make: Callable[[Path], Summary]) -> Summary:
-    """Call `make` with an empty folder to fill, unless that was done before. Returns its summary either way."""
+def cached(folder: Path, model: type[Result], make: Callable[[Path], Result]) -> Result:
+    """Call `make` with an empty folder to fill, unless that was done before. Returns its result either way."""
     if not is_done(folder):
-        with FileLock(folder.with_name(f"{folder.name}.lock")):
+        with lock_of(folder):
             if not is_done(folder):
                 storage.remove(folder)
                 _make(folder, make)
-    return summary_of(folder)
+    return result_in(folder, model)
 
 
-def summary_of(folder: Path) -> Summary:
-    return storage.read_json(folder / _RECORD)["summary"]
+def lock_of(folder: Path) -> FileLock:
+    return FileLock(folder.with_name(f"{folder.name}.lock"))
 
 
-def _make(folder: Path, make: Callable[[Path], Summary]) -> None:
+def result_in(folder: Path, model: type[Result]) -> Result:
+    return model.model_validate(storage.read_json(folder / RECORD)["result"])
+
+
+def _make(folder: Path, make: Callable[[Path], StageResult]) -> None:
     started = time.perf_counter()
     with storage.atomic(folder, durable=False) as temporary:
         temporary.mkdir()
-        summary = make(temporary) | {"seconds": round(time.perf_counter() - started, 2)}
+        result = make(temporary).model_dump(mode="json") | {
+            "seconds": round(time.perf_counter() - started, 2)
+        }
         sizes = {str(path.relative_to(temporary)): path.stat().st_size for path in temporary.rglob("*.*")}
-        storage.write_json(temporary / _RECORD, {"summary": summary, "sizes": sizes})
+        storage.write_json(temporary / RECORD, {"result": result, "sizes": sizes})

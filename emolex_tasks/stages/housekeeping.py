@@ -5,20 +5,20 @@ from contextlib import suppress
 from pathlib import Path
 
 from emolex_tasks.common import storage
+from emolex_tasks.config.build import STAGE_SETTINGS
 from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.corpus.manifest import read_manifest
-from emolex_tasks.stages.build.inputs import Build
-from emolex_tasks.stages.build.plan import STAGE_SETTINGS, Plan, plans_folder
+from emolex_tasks.stages.build.plan import Plan, plans_folder
 
 ABANDONED_SECONDS = 2 * 24 * 3600
 KEPT_PLANS = 30  # so that recent runs can be cleared and run again in Airflow
 KEPT_SEGMENTATIONS = 2  # of each slice, so that trying another dictionary does not cost the usual one
 
 
-def finish(build: Build) -> None:
+def finish(workspace: Workspace, plan: Plan) -> None:
     """Note that a build is over, and clean up."""
-    (plans_folder(build.workspace) / f"{build.plan.id}.done").touch()
-    clean(build.workspace)
+    (plans_folder(workspace) / f"{plan.id}.done").touch()
+    clean(workspace)
 
 
 def clean(workspace: Workspace, *, keep_latest: bool = True) -> None:

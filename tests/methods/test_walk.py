@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from emolex_tasks.methods import baselines, emoticon_inference
+from emolex_tasks.methods import baselines
 from emolex_tasks.methods import walk as mlrw
 from tests.support import dense
 
@@ -67,9 +67,3 @@ def test_depechemood_equals_its_formula():
     product = tfidf.T @ dense.stochastic(emoticons @ p_t)
     result = baselines.depechemood(sparse.csr_array(counts), sparse.csr_array(emoticons), p_t)
     np.testing.assert_allclose(result, dense.stochastic(product / product.sum(axis=0)))
-
-
-def test_emoticon_inference_is_bayes_rule():
-    counts, per_class = np.array([[8, 1, 1], [0, 3, 2]]), np.array([50, 20, 30])
-    joint = (per_class / per_class.sum()) * (counts / per_class)
-    np.testing.assert_allclose(emoticon_inference.bayes(counts), joint / joint.sum(axis=1, keepdims=True))

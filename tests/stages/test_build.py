@@ -39,7 +39,7 @@ def test_mlrw_from_text_to_release_equals_the_dense_version(workspace):
     }
 
     inputs, posts = (
-        build.start_build(workspace, "zh", {"method": "mlrw"}),
+        build.start_build(workspace, "zh", {"method": "mlrw"}).inputs,
         [set(text.split("，")) for text in texts],
     )
     words = sorted({*TOPICS, *(word for _, mood in MOODS.values() for word in mood)})
@@ -113,7 +113,9 @@ def test_a_change_redoes_only_what_depends_on_it(workspace, tmp_path):
     def changed(**changes):
         first, second = (build.start_build(workspace, "zh", each) for each in ({}, changes))
         stages = [name for name in build.STAGES if first.folder(name) != second.folder(name)]
-        return ["segment"] * (first.segmentation.fingerprint != second.segmentation.fingerprint) + stages
+        return ["segment"] * (
+            first.inputs.segmentation.fingerprint != second.inputs.segmentation.fingerprint
+        ) + stages
 
     assert changed() == []
     assert changed(tau=0.3) == ["walk", "refine", "evaluate"]
@@ -129,7 +131,7 @@ def test_a_new_night_segments_only_its_own_posts(workspace):
     assert build.stale_languages(workspace) == []
     add(workspace, ["新的一天[哈哈]"], day="2024-03-02")
     assert build.stale_languages(workspace) == ["zh"]
-    assert segment.segment(workspace)["posts"] == segment.filter_posts(workspace)["pieces"] == 1
+    assert segment.segment(workspace).posts == segment.filter_posts(workspace).pieces == 1
 
 
 def test_a_window_is_in_local_days(workspace, tmp_path):
@@ -141,8 +143,9 @@ def test_a_window_is_in_local_days(workspace, tmp_path):
     ]
 
     ingest_files(workspace, [write_csv(tmp_path / "days.csv", ["text", "date"], rows)], None)
-    funnel = built(workspace, method="mlrw", date_from="2024-03-02", date_to="2024-03-02").manifest["funnel"]
-    assert (funnel["used"], funnel["dropped"]) == (2, {"outside_window": 1})
+    manifest = built(workspace, method="mlrw", date_from="2024-03-02", date_to="2024-03-05").manifest
+    assert manifest["funnel"] == {"posts": 2, "pieces": 2, "used": 2, "dropped": {}}
+    assert (manifest["inputs"]["first_day"], manifest["inputs"]["last_day"]) == ("2024-03-02", "2024-03-02")
     with pytest.raises(TooFewPosts, match="in that window"):
         built(workspace, date_from="2025-01-01")
 

@@ -18,7 +18,6 @@ from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.corpus.manifest import read_manifest
 from emolex_tasks.releases.store import Releases
 from emolex_tasks.stages.build import pipeline as build
-from emolex_tasks.stages.build.publish import publish as publish_stage
 from emolex_tasks.stages.ingest import segment
 from tests.support.building import (
     add,
@@ -75,7 +74,7 @@ def test_a_crash_between_the_release_and_its_pointer_is_made_good(workspace, mon
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr(Releases, "write_pointer", lambda *_: 1 / 0)
         publish(workspace, **MLRW)
-    assert publish(workspace, **MLRW)["status"] == "current"
+    assert publish(workspace, **MLRW).status == "current"
     assert len(Releases(workspace, "zh").versions()) == 1
 
 
@@ -102,7 +101,7 @@ def test_commands_at_once_on_one_workspace(tmp_path):
 
 def test_a_write_that_finds_no_room_names_the_file_and_leaves_the_release(workspace):
     add_generated(workspace)
-    before = publish(workspace, **MLRW)["path"]
+    before = publish(workspace, **MLRW).path
 
     def limit_file_size():
         resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
@@ -111,12 +110,12 @@ def test_a_write_that_finds_no_room_names_the_file_and_leaves_the_release(worksp
     assert str(workspace.home) in message and "run it again" in message
     assert current(workspace.home).folder == Path(before)
     assert not list(workspace.home.rglob(f"{storage.TEMPORARY_PREFIX}*"))
-    assert publish(workspace, force=True)["status"] == "current"
+    assert publish(workspace, force=True).status == "current"
 
 
 def test_a_read_only_folder_is_named(workspace):
     add_generated(workspace)
-    before = publish(workspace, **MLRW)["path"]
+    before = publish(workspace, **MLRW).path
     # Root may write anywhere, unless it gives that up.
     as_user = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
     (workspace.releases / "zh").chmod(0o555)
@@ -142,15 +141,14 @@ def test_a_truncated_slice_is_named_by_build_and_status(workspace):
 def test_any_deleted_or_cut_intermediate_file_is_made_again(workspace):
     add_generated(workspace, 300)
     started = build.start_build(workspace, "zh", MLRW)
-    for stage in build.STAGES.values():
-        stage(started)
+    build.run_stages(started)
     expected = Lexicon(started.folder("refine")).table
     files = [path for path in workspace.work.glob("*/*/*") if path.is_file()]
     assert len(files) > 15
     for number, path in enumerate(files):
         path.unlink() if number % 2 else path.write_bytes(path.read_bytes()[:10])
     assert (
-        Lexicon(Path(publish_stage(build.resume_build(workspace, started.plan.id))["path"])).table == expected
+        Lexicon(Path(build.run_build(build.resume_build(workspace, started.plan.id)).path)).table == expected
     )
 
 
@@ -160,7 +158,7 @@ def test_an_input_edited_in_mid_build_stops_it(workspace, tmp_path):
     plan_id = build.start_build(workspace, "zh", {"seeds": seeds}).plan.id
     seeds.write_text("高兴,fear\n", "utf-8")
     with pytest.raises(UserError, match="changed while the build was running"):
-        publish_stage(build.resume_build(workspace, plan_id))
+        build.run_build(build.resume_build(workspace, plan_id))
 
 
 def test_many_nights_leave_few_files_and_cut_no_post_twice(workspace, monkeypatch):

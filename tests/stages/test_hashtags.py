@@ -7,7 +7,6 @@ import pytest
 
 from emolex_tasks import Lexicon
 from emolex_tasks.common.errors import TooFewPosts
-from emolex_tasks.stages.build import aggregate
 from emolex_tasks.stages.build import pipeline as build
 from emolex_tasks.stages.ingest import files as ingest
 from tests.support.building import refusal, run, write_csv
@@ -37,8 +36,7 @@ def add(workspace, **texts_by_language):
 
 def soa(workspace, lang, **changes):
     started = build.start_build(workspace, lang, {"method": "soa", **changes})
-    assert aggregate.count_pairs(started, 0, aggregate.pair_shards(started))["pairs"] == 0
-    return Lexicon(Path(build.run_build(started, lambda *_: None)["path"]))
+    return Lexicon(Path(build.run_build(started).path))
 
 
 def test_soa_equals_the_formula_worked_out(workspace):
@@ -68,7 +66,7 @@ def test_soa_keeps_to_a_window_and_takes_another_scheme(workspace):
     add(workspace, fr=FRENCH)
     lexicon = soa(workspace, "fr", date_from="2024-03-05", emotions="ekman6")
     assert set(lexicon) == {"colère", "lundi", "angry"}
-    assert lexicon.manifest["funnel"]["dropped"]["outside_window"] == 4
+    assert lexicon.manifest["funnel"]["posts"] == 5
 
 
 def test_native_hashtags_step_in_only_where_english_ones_are_all_but_absent(workspace):

@@ -34,9 +34,7 @@ def add_posts(workspace, **counts):
 
 
 def built(workspace, lang, **changes):
-    return Lexicon(
-        Path(build.run_build(build.start_build(workspace, lang, changes), lambda *_: None)["path"])
-    )
+    return Lexicon(Path(build.run_build(build.start_build(workspace, lang, changes)).path))
 
 
 @pytest.mark.parametrize("lang", EMOTIONAL)
@@ -55,7 +53,7 @@ def test_mlrw_builds_each_language_of_a_mixed_file_and_skips_a_thin_one(workspac
     add_posts(workspace, **dict.fromkeys(langs, 200))
     path = write_csv(workspace.home.parent / "it.csv", ["text", "lang"], [(NEUTRAL["it"][0], "it")])
     ingest.ingest_files(workspace, [path], None)
-    releases, skipped = build.build_all(workspace, list(EMOTIONAL), {"method": "mlrw"}, lambda *_: None)
+    releases, skipped = build.build_all(workspace, list(EMOTIONAL), {"method": "mlrw"})
     assert [release["lang"] for release in releases] == langs
     assert list(skipped) == ["it"]
     for release in releases:

@@ -1,14 +1,19 @@
 import json
+import random
 import shutil
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
 
+from emolex_tasks import Lexicon
 from emolex_tasks.common.errors import UserError
 from emolex_tasks.releases.copies import copy_releases
 from emolex_tasks.releases.store import Releases
 from emolex_tasks.stages.build import pipeline as build
-from emolex_tasks.stages.build.publish import publish as publish_stage
+from emolex_tasks.stages.build.context import Build
+from emolex_tasks.stages.build.plan import Plan
+from emolex_tasks.stages.build.publish import decide
 from tests.support.building import MOODS, add, add_generated, built, generated_posts, publish, write_csv
 
 MLRW = {"method": "mlrw"}
@@ -37,33 +42,73 @@ def test_a_clearly_worse_build_is_kept_but_not_current(workspace, store, tmp_pat
         seeds=write_csv(tmp_path / "seeds.csv", wrong[0], wrong[1:]),
         test=write_csv(tmp_path / "test.csv", ["text", "label"], rows),
     )
-    assert bad["status"] == "held" and "on the same sentences" in bad["reason"]
-    assert store.current() == Path(good["path"]) and Path(bad["path"]).is_dir()
-    assert store.make_current("2") == store.current() == Path(bad["path"])
+    assert bad.status == "held" and "on the same sentences" in bad.reason
+    assert store.current() == Path(good.path) and Path(bad.path).is_dir()
+    assert store.make_current("2") == store.current() == Path(bad.path)
 
 
-def test_a_release_that_learned_from_the_exam_does_not_hold_later_ones_back(workspace, store, tmp_path):
+def test_a_release_that_learned_from_the_test_does_not_hold_later_ones_back(workspace, store, tmp_path):
     # Each label can only be learned by heart, so having seen a sentence is all that counts.
     rows = [(f"{chr(0x5000 + i)}，{chr(0x6000 + i)}", list(MOODS)[i % 7]) for i in range(900)]
     labels = write_csv(tmp_path / "labels.csv", ["text", "label"], rows * 3)
     other = write_csv(tmp_path / "other.csv", ["text", "label"], generated_posts(20, seed=7))
     for changes in ({"labels": [labels]}, {"test": labels}):
         publish(workspace, force=True, starter=False, labels=[labels], test=other)
-        assert publish(workspace, starter=False, **changes)["status"] == "current"
+        assert publish(workspace, starter=False, **changes).status == "current"
 
 
-def test_a_worse_build_is_held_on_the_night_that_posts_are_first_held_out(workspace, store):
-    publish(workspace, **MLRW)
-    add_generated(workspace, 8000, seed=4)
-    lessons = [(word, "fear") for _, words in MOODS.values() for word in words]
-    write_csv(workspace.home / "overrides.csv", ["word", "emotion"], lessons)
-    assert "on the same sentences" in publish(workspace, **MLRW)["reason"]
+@pytest.mark.parametrize("method", ["mlrw", "refined"])
+def test_an_override_never_holds_a_build(workspace, store, tmp_path, method):
+    test = write_csv(tmp_path / "test.csv", ["text", "label"], generated_posts(200, seed=5))
+    first = built(workspace, method=method, test=test, force=True)
+    pins = [(word, "fear") for _, words in MOODS.values() for word in words]
+    bans = [(word, "ban") for word in first.entries["strength"].nlargest(len(first) * 3 // 4).index[:600]]
+    write_csv(workspace.home / "overrides.csv", ["word", "emotion"], pins + bans)
+    assert publish(workspace, method=method, test=test).status == "current"
+
+
+def test_a_first_release_with_shuffled_labels_is_held_behind_the_starter(workspace, store, tmp_path):
+    words = Lexicon.load("zh").entries["strength"].nlargest(1500).index.tolist()
+    rng = random.Random(0)
+    rows = [("，".join(rng.sample(words, 2)), rng.choice(list(MOODS))) for _ in range(6000)]
+    result = publish(workspace, labels=[write_csv(tmp_path / "labels.csv", ["text", "label"], rows)])
+    assert result.status == "held" and "the starter's" in result.reason and store.current() is None
+
+
+def test_a_run_with_the_clock_a_year_ahead_holds_no_later_one(workspace, store):
+    plan = build.start_build(workspace, "zh", MLRW).plan
+    build.run_build(Build(workspace, plan.model_copy(update={"created": plan.created + timedelta(365)})))
+    for seed in (1, 2):
+        add_generated(workspace, seed=seed)
+        assert publish(workspace, **MLRW).status == "current"
+
+
+def test_a_waiting_release_is_approved_whatever_was_edited_since_and_after_a_rejection(workspace, store):
+    dictionary = workspace.home / "dictionary.txt"
+    dictionary.write_text("芭比Q了\n", "utf-8")
+    plan_id = build.start_build(workspace, "zh", MLRW).plan.id
+    version = build.run_build(build.resume_build(workspace, plan_id), needs_approval=True).version
+    dictionary.write_text("蚌埠住了\n", "utf-8")
+    assert build.run_build(build.resume_build(workspace, plan_id), needs_approval=True).status == "waiting"
+    assert decide(workspace, "zh", version, "it was rejected").status == "rejected" and not store.current()
+    assert decide(workspace, "zh", version, None).status == "current"
+
+
+def test_the_manifest_has_the_weights_that_were_used(workspace, store):
+    manifest = built(workspace, method="mlrw-seeds").manifest
+    assert [manifest[part][name] for part in ("settings", "walk") for name in ("b1", "b2")] == [0.45, 0] * 2
+
+
+def test_a_new_tokenizer_version_changes_the_fingerprint(workspace, store, monkeypatch):
+    before = Plan.make(workspace, "zh").fingerprint
+    monkeypatch.setattr("emolex_tasks.text.tokenizer.VERSION", -1)
+    assert Plan.make(workspace, "zh").fingerprint != before
 
 
 def test_a_far_smaller_build_is_held_unless_forced(workspace, store):
     publish(workspace)
-    assert "entries" in publish(workspace, **MLRW)["reason"]
-    assert publish(workspace, force=True, **MLRW)["status"] == "current"
+    assert "entries" in publish(workspace, **MLRW).reason
+    assert publish(workspace, force=True, **MLRW).status == "current"
 
 
 def test_a_rollback_lasts_until_something_changes(workspace, store):
@@ -72,28 +117,28 @@ def test_a_rollback_lasts_until_something_changes(workspace, store):
         store.roll_back()
     add_generated(workspace, seed=1)
     publish(workspace, **MLRW)
-    assert store.roll_back() == Path(first["path"])
-    assert publish(workspace, **MLRW)["status"] == "unchanged" and store.current() == Path(first["path"])
+    assert store.roll_back() == Path(first.path)
+    assert publish(workspace, **MLRW).status == "unchanged" and store.current() == Path(first.path)
     add_generated(workspace, seed=2)
-    assert publish(workspace, **MLRW)["status"] == "current"
+    assert publish(workspace, **MLRW).status == "current"
 
 
 def test_an_older_build_never_replaces_a_newer_release(workspace, store):
     older = build.start_build(workspace, "zh", MLRW)
     add(workspace, ["新的一天[哈哈]"])
     newer = publish(workspace, **MLRW)
-    late = publish_stage(older)
-    assert late["status"] == "held" and store.current() == Path(newer["path"])
+    late = build.run_build(older)
+    assert late.status == "held" and store.current() == Path(newer.path)
     assert (
-        store.manifest(late["version"])["funnel"]["posts"]
-        == store.manifest(newer["version"])["funnel"]["posts"] - 1
+        store.manifest(late.version)["funnel"]["posts"]
+        == store.manifest(newer.version)["funnel"]["posts"] - 1
     )
-    assert store.pointer().last_built == newer["version"]
+    assert store.pointer().last_built == newer.version
 
 
 def test_a_window_leaves_the_current_release_alone(workspace, store):
     result = publish(workspace, date_from="2024-03-01", date_to="2024-03-31", **MLRW)
-    assert result["status"] == "window" and "2024-03-01_2024-03-31" in result["version"]
+    assert result.status == "window" and "2024-03-01_2024-03-31" in result.version
     assert store.current() is None
 
 
@@ -125,7 +170,7 @@ def test_a_release_holds_no_path_and_no_post(workspace, store, tmp_path):
     [(True, "notes.txt"), (True, "lexicon.csv"), (False, "lexicon.csv"), (False, "datapackage.json")],
 )
 def test_a_copy_never_replaces_a_file_that_the_user_wrote(workspace, store, tmp_path, is_copy, file):
-    release, out = {"zh": Path(publish(workspace, **MLRW)["path"])}, tmp_path / "out"
+    release, out = {"zh": Path(publish(workspace, **MLRW).path)}, tmp_path / "out"
     out.mkdir()
     if is_copy:
         copy_releases(workspace, release, out)
@@ -136,7 +181,7 @@ def test_a_copy_never_replaces_a_file_that_the_user_wrote(workspace, store, tmp_
 
 
 def test_a_copy_replaces_earlier_copies_but_no_release(workspace, store, tmp_path):
-    release, out = Path(publish(workspace, **MLRW)["path"]), tmp_path / "out"
+    release, out = Path(publish(workspace, **MLRW).path), tmp_path / "out"
     for languages in (["zh"], ["zh"], ["zh", "en"], ["zh", "en"], ["zh"]):
         copies = copy_releases(workspace, dict.fromkeys(languages, release), out)
     assert copies == [out / "zh"] and sorted(path.name for path in out.iterdir()) == ["en", "zh"]
@@ -146,6 +191,6 @@ def test_a_copy_replaces_earlier_copies_but_no_release(workspace, store, tmp_pat
 
 
 def test_a_rollback_passes_over_a_deleted_release(workspace, store):
-    first, second, _ = (Path(publish(workspace, min_count=count, **MLRW)["path"]) for count in (3, 4, 5))
+    first, second, _ = (Path(publish(workspace, min_count=count, **MLRW).path) for count in (3, 4, 5))
     shutil.rmtree(second)
     assert store.roll_back() == first

@@ -76,11 +76,11 @@ def add_generated(workspace, count=600, seed=0, **where):
 def publish(workspace, *, force=False, **changes):
     """Build with the settings now on disk; returns publish's result."""
     started = build.start_build(Workspace.at(workspace.home), "zh", changes)
-    return build.run_build(started, lambda *_: None, force=force)
+    return build.run_build(started, force=force)
 
 
 def built(workspace, **changes):
-    return Lexicon(Path(publish(workspace, **changes)["path"]))
+    return Lexicon(Path(publish(workspace, **changes).path))
 
 
 def command(*arguments, home):

@@ -54,4 +54,4 @@ def odd_workspace(home):
 
 def release(workspace, lang="zh", **changes):
     build = start_build(workspace, lang, {"starter": False, "min_count": 2} | changes)
-    return Lexicon(Path(run_build(build, lambda *_: None, force=True)["path"]))
+    return Lexicon(Path(run_build(build, force=True).path))

@@ -1,100 +1,82 @@
 """The stage that measures a build: on the test file, else on held-out labels, else on held-out posts."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from emolex_tasks.common.arrays import normalise_rows
 from emolex_tasks.corpus.counts import vertex_counts
+from emolex_tasks.corpus.segmented import Pieces
 from emolex_tasks.evaluation import measure
 from emolex_tasks.evaluation.metrics import NO_CLASS
 from emolex_tasks.evaluation.references import Reference
 from emolex_tasks.lexicon.draft import Draft
 from emolex_tasks.lexicon.entries import distributions_of
 from emolex_tasks.lexicon.scorer import Scorer
-from emolex_tasks.methods.emoticon_inference import bayes
-from emolex_tasks.stages.build.aggregate import Aggregate, aggregate
-from emolex_tasks.stages.build.inputs import Build, as_matrix
-from emolex_tasks.stages.build.refine import refine
-from emolex_tasks.stages.build.walk import baseline_names, walk
-from emolex_tasks.stages.cache import Summary
+from emolex_tasks.methods.inputs import as_matrix
+from emolex_tasks.releases.manifest import EvaluationKind
+from emolex_tasks.stages.build.context import Build
+from emolex_tasks.stages.build.evidence import load_counts, load_evidence
+from emolex_tasks.stages.build.refine import tuned_methods
+from emolex_tasks.stages.build.results import Aggregated, Evaluated
+from emolex_tasks.stages.cache import result_in
 from emolex_tasks.text.merges import Merger
 from emolex_tasks.text.tokens import Kind
 
-HELD_OUT_LABELS, HELD_OUT_POSTS = "held-out labels", "held-out posts"
 
-OWN_POSTS = "its own posts (too few to hold any out)"
+def evaluate(build: Build, _: Path) -> Evaluated:
+    inputs, settings, draft = build.inputs, build.plan.settings, Draft.load(build.folder("refine"))
+    kind = _kind(build)
+    sentences = None if kind == "none" else test_set(build, draft.scorer) if inputs.test else _posts(build)
+
+    def measured(lexicon: Draft) -> dict[str, Any]:
+        result: dict[str, Any] = {"entries": len(lexicon.entries)}
+        if sentences:
+            result["sentences"] = measure.on_sentences(lexicon.scorer, sentences)
+        if inputs.reference:
+            built = Reference(
+                lexicon.entries["term"].to_pylist(), distributions_of(lexicon.entries, inputs.scheme)
+            )
+            result["reference"] = measure.against_reference(built, inputs.reference, inputs.scheme)
+        return result
+
+    baselines = {
+        name: measured(method.fit(inputs, load_evidence(build, walk_of=name)).lexicon)
+        for name, method in tuned_methods(build).items()
+        if name != settings.method
+    }
+    test_name = settings.test.name if settings.test else None
+    return Evaluated(kind=kind, test_name=test_name, metrics=measured(draft), baselines=baselines)
 
 
-def evaluate(build: Build) -> Summary:
-    return build.run("evaluate", _evaluate)
-
-
-def exam_of(build: Build, scorer: Scorer) -> measure.Exam | None:
-    """None when there is no sentence with an emotion to measure on."""
-    if not build.test:
-        return posts_exam(build, "measured")
-    exam = measure.Exam.of(build.test, scorer)
-    return exam if exam.is_emotional.any() else None
-
-
-def posts_exam(build: Build, pieces: str) -> measure.Exam | None:
-    """Posts labelled by their emoticons and seeds, which are then hidden."""
-    if build.is_soa:
-        return None
-    counts = Aggregate.of(build)
-    tokens = counts.pieces(pieces).tokens
-    emoticons = bayes(as_matrix(build.emoticon_counts, counts.emoticons, len(build.scheme)))
-    vectors = np.vstack((emoticons, as_matrix(build.seeds, counts.seeds, len(build.scheme))))
-    evidence = vertex_counts(Merger(counts.merges)(tokens), counts.emoticons + counts.seeds).sign() @ vectors
-    hidden = tokens.only((tokens.kinds != Kind.EMOTICON) & ~tokens.among(set(counts.seeds)))
-    rows = np.flatnonzero(evidence.any(axis=1) & hidden.rows_with(hidden.kinds == Kind.WORD))
-    gold = evidence[rows].argmax(axis=1)
+def _kind(build: Build) -> EvaluationKind:
+    if build.inputs.test:
+        return "test" if build.plan.settings.test else "held_out_labels"
+    if build.method.needs.counts == "hashtags":
+        return "none"
     return (
-        measure.Exam(build.scheme, hidden.take(rows), gold, np.full(len(rows), NO_CLASS))
-        if len(rows)
-        else None
+        "held_out_posts" if result_in(build.folder("aggregate"), Aggregated).is_held_out else "training_posts"
     )
 
 
-def measured_on(build: Build) -> str:
-    if build.test:
-        return build.settings.test.name if build.settings.test else HELD_OUT_LABELS
-    if build.is_soa:
-        return "nothing (soa holds no posts out; give it --test)"
-    return HELD_OUT_POSTS if aggregate(build)["is_held_out"] else OWN_POSTS
+def test_set(build: Build, scorer: Scorer) -> measure.EvaluationSet | None:
+    """None when there is no labelled sentence with an emotion."""
+    sentences = measure.EvaluationSet.of(build.inputs.test, scorer) if build.inputs.test else None
+    return sentences if sentences and sentences.is_emotional.any() else None
 
 
-def _evaluate(build: Build, _: Path) -> Summary:
-    refine(build)
-    draft = Draft.load(build.folder("refine"))
-    exam = exam_of(build, draft.scorer)
-
-    def measured(lexicon: Draft) -> Summary:
-        result: Summary = {"entries": len(lexicon.entries)}
-        if exam:
-            result["sentences"] = measure.on_sentences(lexicon.scorer, exam)
-        if build.reference:
-            built = Reference(
-                lexicon.entries["term"].to_pylist(), distributions_of(lexicon.entries, build.scheme)
-            )
-            result["reference"] = measure.against_reference(built, build.reference, build.scheme)
-        return result
-
-    metrics = measured(draft) | {"measured_on": measured_on(build)}
-    walk(build)
-    baselines = {name: measured(Draft.load(build.folder("walk") / name)) for name in baseline_names(build)}
-    return {"metrics": metrics, "baselines": baselines, "lines": _lines(metrics, baselines)}
-
-
-def _lines(metrics: Summary, baselines: dict[str, Summary]) -> list[str]:
-    is_telling = metrics["measured_on"] != OWN_POSTS
-
-    def described(result: Summary) -> list[str]:
-        return measure.describe(result if is_telling else result | {"sentences": None})
-
-    first = f"Measured on {metrics['measured_on']}"
-    first += "." if is_telling else ", which says little about quality; `test` names labelled sentences."
-    others = [
-        f"{name}: {' '.join(lines)}" for name, result in baselines.items() if (lines := described(result))
-    ]
-    return [first, *described(metrics), *others]
+def _posts(build: Build) -> measure.EvaluationSet | None:
+    """Posts labelled by their emoticons and seeds, which are then hidden."""
+    inputs, counts = build.inputs, load_counts(build)
+    tokens = Pieces.load(build.folder("aggregate"), "measured").tokens
+    emoticons = normalise_rows(as_matrix(inputs.emoticon_counts, counts.emoticons, len(inputs.scheme)))
+    vectors = np.vstack((emoticons, as_matrix(inputs.seeds, counts.seeds, len(inputs.scheme))))
+    signals = vertex_counts(Merger(counts.merges)(tokens), counts.emoticons + counts.seeds).sign() @ vectors
+    hidden = tokens.only((tokens.kinds != Kind.EMOTICON) & ~tokens.among(set(counts.seeds)))
+    rows = np.flatnonzero(signals.any(axis=1) & hidden.rows_with(hidden.kinds == Kind.WORD))
+    if not len(rows):
+        return None
+    return measure.EvaluationSet(
+        inputs.scheme, hidden.take(rows), signals[rows].argmax(axis=1), np.full(len(rows), NO_CLASS)
+    )

@@ -1,54 +1,78 @@
 """The gate that keeps a clearly worse build from becoming the current release."""
 
-from typing import Any
+from pathlib import Path
+
+import numpy as np
 
 from emolex_tasks.common.errors import UserError
 from emolex_tasks.evaluation import measure
-from emolex_tasks.lexicon.lexicon import Lexicon
-from emolex_tasks.releases.store import Releases
-from emolex_tasks.stages.build.evaluate import (
-    HELD_OUT_LABELS,
-    HELD_OUT_POSTS,
-    exam_of,
-    measured_on,
-    posts_exam,
-)
-from emolex_tasks.stages.build.inputs import Build
+from emolex_tasks.evaluation.probes import probe_texts
+from emolex_tasks.lexicon.lexicon import STARTERS, Lexicon
+from emolex_tasks.releases.manifest import read_release_manifest
+from emolex_tasks.stages.build.context import Build
+from emolex_tasks.stages.build.evaluate import test_set
 
-LARGEST_DROP = 0.02  # in macro-F1
-SMALLEST_SHARE = 0.5  # of the current release's entries
+LARGEST_TEST_DROP = 0.02  # in macro-F1
+SMALLEST_PROBE_SHARE = 0.8  # of the other lexicon's macro-F1
+SMALLEST_ENTRY_SHARE = 0.5
 
 
-def objection(build: Build, store: Releases, name: str) -> str | None:
-    """Why this release should not replace the current one, if there is a reason."""
-    path = store.current()
-    if path is None or path.name == name:
+def objection(build: Build, release: Path, current: Path | None) -> str | None:
+    """Why this release should not become current, if there is a reason."""
+    new, rival = Lexicon(release), _rival(build, current)
+    if not rival:
         return None
-    if store.pointer().is_later_than(build.plan.created):
-        return f"release {path.name} was started later"
-    try:
-        current = Lexicon(path)
-        size, manifest = len(current), current.manifest
-    except (UserError, FileNotFoundError):
-        return None  # anything is better than a damaged release
-    new = Lexicon(store.folder / name)
-    if len(new) < SMALLEST_SHARE * size:
-        return f"it has {len(new):,} entries, and the current release {size:,}"
-    if new.emotions != current.emotions:
+    old, name, saw_the_test = rival
+    overrides = build.inputs.overrides
+    if len(new) + len(overrides.bans) < SMALLEST_ENTRY_SHARE * len(old) and current:
+        return f"it has {len(new):,} entries, and {name} {len(old):,}"
+    if new.emotions != old.emotions:
         return None
-    # A release that learned from the exam would beat every later one, so both then sit one that both have seen.
-    if exam := posts_exam(build, "own") if _saw_the_exam(manifest, build) else exam_of(build, new.scorer):
-        ours, theirs, is_sure = measure.paired_drop(exam, new.scorer, current.scorer)
-        if is_sure and ours < theirs - LARGEST_DROP:
-            return f"its macro-F1 is {ours:.3f}, and the current release's {theirs:.3f} on the same sentences"
+    overridden = {*overrides.pins, *overrides.bans}
+    if build.plan.settings.test and not saw_the_test and (sentences := test_set(build, new.scorer)):
+        ours, theirs, is_sure = _compared(sentences, overridden, new, old)
+        if is_sure and ours < theirs - LARGEST_TEST_DROP:
+            return f"its macro-F1 is {ours:.3f}, and {name}'s {theirs:.3f} on the same sentences"
+        if ours > theirs and _compared(sentences, overridden, old, new)[2]:
+            return None  # surely better on the user's own test
+    if (STARTERS / new.lang).is_dir():
+        probes = measure.EvaluationSet.of(probe_texts(Lexicon.load(new.lang)), new.scorer)
+        ours, theirs, is_sure = _compared(probes, overridden | set(build.inputs.own_seeds), new, old)
+        if is_sure and ours < SMALLEST_PROBE_SHARE * theirs:
+            return (
+                f"on texts of well-known emotion words its macro-F1 is {ours:.3f}, and {name}'s {theirs:.3f}; "
+                "check the labels and seeds"
+            )
     return None
 
 
-def _saw_the_exam(manifest: dict[str, Any], build: Build) -> bool:
-    """Whether a release may have learned from the sentences that this build is measured on."""
-    labels = [file["sha256"] for file in manifest["inputs"]["files"].get("labels", [])]
-    if build.settings.test:
-        return build.plan.digests[str(build.settings.test)] in labels
-    exam = measured_on(build)
-    is_among_its_inputs = exam == HELD_OUT_POSTS or (exam == HELD_OUT_LABELS and bool(labels))
-    return is_among_its_inputs and manifest["metrics"]["measured_on"] != exam
+def _rival(build: Build, current: Path | None) -> tuple[Lexicon, str, bool] | None:
+    """The lexicon that the release would replace, its name, and whether it was trained on the test file."""
+    try:
+        if current:
+            labels = [file.sha256 for file in read_release_manifest(current).inputs.files.get("labels", [])]
+            lexicon = Lexicon(current)
+            len(lexicon)  # reads its entries
+            return (
+                lexicon,
+                "the current release",
+                build.plan.digests.get(str(build.plan.settings.test)) in labels,
+            )
+    except (UserError, FileNotFoundError):
+        pass  # a damaged release is as good as none
+    return (build.inputs.starter, "the starter", False) if build.inputs.starter else None
+
+
+def _compared(
+    sentences: measure.EvaluationSet, skipped: set[str], new: Lexicon, old: Lexicon
+) -> tuple[float, float, bool]:
+    """On the sentences with none of the `skipped` words, since the user has the last word on those."""
+    tokens = sentences.tokens
+    texts = ["".join(row) if not new.scorer.tokenizer.pack.spaced else row for row in tokens.to_lists()]
+    is_kept = np.array([not any(word in text for word in skipped) for text in texts]) & sentences.is_emotional
+    if not len(rows := np.flatnonzero(is_kept)):
+        return 0, 0, False
+    kept = measure.EvaluationSet(
+        sentences.scheme, tokens.take(rows), sentences.gold[rows], sentences.gold2[rows]
+    )
+    return measure.paired_drop(kept, new.scorer, old.scorer)

@@ -11,7 +11,7 @@ from simplemma.strategies.dictionaries.dictionary_factory import (
 
 from emolex_tasks.corpus.database import query
 from emolex_tasks.corpus.store import read_slice
-from emolex_tasks.stages.build.inputs import Build
+from emolex_tasks.stages.build.context import Build
 from emolex_tasks.text.candidates import NAME_TAGS
 from emolex_tasks.text.packs import Pack
 
@@ -21,11 +21,12 @@ SAMPLED_POSTS = 200_000
 def name_tags(build: Build, db: DuckDBPyConnection, words: Iterable[str]) -> dict[str, str]:
     """A name has a capital in the dictionary, or in most of the posts that have it in mid-sentence."""
     found = query(db, "capitalised_words", {"posts": _sample(build)})["word"].to_pylist()
-    capitalised = set(build.tokenizer.terms(found))
+    capitalised = set(build.inputs.tokenizer.terms(found))
     return {
         word: NAME_TAGS[0]
         for word in words
-        if (word in capitalised or _lemma(word, build.pack).istitle()) and not _is_noun(word, build.pack)
+        if (word in capitalised or _lemma(word, build.inputs.pack).istitle())
+        and not _is_noun(word, build.inputs.pack)
     }
 
 

@@ -1,25 +1,44 @@
-"""Planning builds, and running their stages one after another with no scheduler."""
+"""A build's stages in order, and running them with or without a scheduler."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
-from emolex_tasks.common import storage
+import pyarrow as pa
+
+from emolex_tasks.common import storage, threads
 from emolex_tasks.common.errors import TooFewPosts, UserError
 from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.corpus.manifest import read_manifest
 from emolex_tasks.releases.store import Releases
-from emolex_tasks.stages.build.aggregate import aggregate
-from emolex_tasks.stages.build.emoticons import infer_emoticons
-from emolex_tasks.stages.build.evaluate import evaluate
-from emolex_tasks.stages.build.inputs import Build
+from emolex_tasks.stages import cache, housekeeping
+from emolex_tasks.stages.build import aggregate, emoticons, evaluate, refine, results, walk
+from emolex_tasks.stages.build.context import Build
 from emolex_tasks.stages.build.plan import Plan, plans_folder
-from emolex_tasks.stages.build.publish import publish
-from emolex_tasks.stages.build.refine import refine
-from emolex_tasks.stages.build.walk import walk
-from emolex_tasks.stages.cache import Summary
+from emolex_tasks.stages.build.publish import outcome, propose, write_release
+from emolex_tasks.stages.cache import StageResult
 
-STAGES: dict[str, Callable[[Build], Summary]] = {
-    stage.__name__: stage for stage in (aggregate, infer_emoticons, walk, refine, evaluate)
+Report = Callable[[str, StageResult | None], None]
+
+
+@dataclass(frozen=True)
+class Stage:
+    make: Callable[[Build, Path], Any]  # fills the folder, and returns a `result`
+    result: type[StageResult]
+    is_needed: Callable[[Build], bool] = lambda _: True
+
+
+STAGES = {
+    "aggregate": Stage(aggregate.aggregate, results.Aggregated),
+    "infer_emoticons": Stage(
+        emoticons.infer_emoticons,
+        results.EmoticonsInferred,
+        lambda build: build.method.needs.counts == "words",
+    ),
+    "walk": Stage(walk.walk, results.Walked, walk.is_needed),
+    "refine": Stage(refine.refine, results.Fitted),
+    "evaluate": Stage(evaluate.evaluate, results.Evaluated),
 }
 
 
@@ -31,9 +50,9 @@ def start_build(workspace: Workspace, lang: str, changes: dict[str, Any] | None 
     """Fix the corpus and the settings for one build, and check its inputs."""
     build = Build(workspace, Plan.make(workspace, lang, changes))
     if not build.plan.slices:
-        when = " in that window" if build.settings.is_window else ""
+        when = " in that window" if build.plan.settings.is_window else ""
         raise TooFewPosts(f"the corpus has no {lang} posts{when}; add some with `emolex ingest FILE`")
-    build.check()
+    build.method.check(build.inputs)
     storage.remove(plans_folder(workspace) / f"{build.plan.id}.done")
     build.plan.save(workspace)
     return build
@@ -51,34 +70,62 @@ def stale_languages(workspace: Workspace, changes: dict[str, Any] | None = None)
 
 def _is_settled(workspace: Workspace, plan: Plan) -> bool:
     store = Releases(workspace, plan.lang)
-    version = store.built_from(plan.fingerprints["evaluate"])
+    version = store.built_from(plan.fingerprint)
     if version is None:  # a build that ended with no release had too few posts
         return (plans_folder(workspace) / f"{plan.id}.done").exists()
     return plan.settings.is_window or version == store.pointer().last_built
 
 
-def run_build(build: Build, report: Callable[[str, Summary | None], None], *, force: bool = False) -> Summary:
-    """`report` is called with each stage's name before it runs, and again with its summary."""
-    if not Releases(build.workspace, build.plan.lang).built_from(build.plan.fingerprints["evaluate"]):
-        if not build.is_soa:  # which reads the texts themselves
-            report("segment", None)
-            build.segmentation.prepare(build.plan.slices)
-        for name, stage in STAGES.items():
-            report(name, None)
-            report(name, stage(build))
+def run_stages(
+    build: Build, last: str = "evaluate", report: Report = lambda *_: None
+) -> dict[str, StageResult]:
+    """Run each stage up to `last` whose output is missing. `report` is called before each, and with its result."""
+    done = {}
+    for name in list(STAGES)[: list(STAGES).index(last) + 1]:
+        report(name, None)
+        done[name] = _run(build, name)
+        report(name, done[name])
+    return done
+
+
+def _run(build: Build, name: str) -> StageResult:
+    stage = STAGES[name]
+    if not stage.is_needed(build):
+        return results.NotNeeded(method=build.plan.settings.method)
+    try:
+        with threads.allowing(build.workspace.settings.workers):
+            return cache.cached(build.folder(name), stage.result, lambda folder: stage.make(build, folder))
+    except TooFewPosts:
+        housekeeping.finish(build.workspace, build.plan)
+        raise
+    finally:
+        pa.default_memory_pool().release_unused()  # or the next stage's arrays would come on top of it
+
+
+def run_build(
+    build: Build, report: Report = lambda *_: None, *, force: bool = False, needs_approval: bool = False
+) -> results.Published:
+    """Run whatever is left of a build, and publish it."""
+    store, fingerprint = Releases(build.workspace, build.plan.lang), build.plan.fingerprint
+    done = {} if store.built_from(fingerprint) else run_stages(build, report=report)
     report("publish", None)
-    report("publish", result := publish(build, force=force))
-    return result
+    with store.lock():
+        name = store.built_from(fingerprint) or write_release(build, store, done)
+        propose(build, store, name, force=force, needs_approval=needs_approval)
+        published = outcome(store, name)
+    housekeeping.finish(build.workspace, build.plan)
+    report("publish", published)
+    return published
 
 
 def build_all(
     workspace: Workspace,
     langs: list[str],
     changes: dict[str, Any],
-    report: Callable[[str, Summary | None], None],
+    report: Report,
     *,
     force: bool = False,
-) -> tuple[list[Summary], dict[str, str]]:
+) -> tuple[list[results.Published], dict[str, str]]:
     """The releases, and why each other language was skipped. It is an error if all were."""
     built, skipped = [], {}
     for lang in langs:

@@ -12,22 +12,11 @@ from pydantic import BaseModel
 from emolex_tasks import resources
 from emolex_tasks.common import storage
 from emolex_tasks.common.errors import UserError
-from emolex_tasks.config.build import LexiconSettings
+from emolex_tasks.config.build import STAGE_SETTINGS, LexiconSettings
 from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.corpus.manifest import Slice, read_manifest
 from emolex_tasks.resources import check_language
-
-# The settings that each stage is the first to depend on. A stage also depends on all the stages before it.
-STAGE_SETTINGS = {
-    "aggregate": (
-        *("method", "emotions", "labels", "test", "starter", "seeds", "word_lists", "dictionary", "engine"),
-        *("min_count", "max_posts", "without"),
-    ),
-    "infer_emoticons": (),
-    "walk": ("b1", "b2", "tau", "eps", "max_rounds", "tune", "baselines"),
-    "refine": ("prior", "overrides", "by_pos"),
-    "evaluate": ("reference",),
-}
+from emolex_tasks.text import tokenizer
 
 
 class Plan(BaseModel, frozen=True):
@@ -38,7 +27,8 @@ class Plan(BaseModel, frozen=True):
     revision: int
     start: datetime | None
     stop: datetime | None
-    shipped: str  # a fingerprint of the version, and of the language's pack and starter
+    timezone: str = "UTC"
+    shipped: str  # a fingerprint of the code's versions, the schemes, and the language's pack and starter
     created: datetime
 
     @classmethod
@@ -50,6 +40,7 @@ class Plan(BaseModel, frozen=True):
         if settings.emotions and (workspace.home / settings.emotions).is_file():
             files.append(workspace.home / settings.emotions)
         shipped = [
+            *resources.DATA.glob("schemes/*"),
             *resources.DATA.glob(f"packs/{lang}/*"),
             *resources.DATA.glob(f"starters/{lang}/manifest.json"),
         ]
@@ -61,12 +52,14 @@ class Plan(BaseModel, frozen=True):
             revision=manifest.revision,
             start=start,
             stop=stop,
-            shipped=storage.fingerprint(version("emolex"), sorted(map(digest, shipped))),
+            timezone=zone.key,
+            shipped=storage.fingerprint(version("emolex"), tokenizer.VERSION, sorted(map(digest, shipped))),
             created=datetime.now(UTC),
         )
 
     @property
     def posts(self) -> int:
+        """In the slices, which may reach beyond the window."""
         return sum(part.posts for part in self.slices)
 
     @cached_property
@@ -86,8 +79,12 @@ class Plan(BaseModel, frozen=True):
         return result
 
     @property
+    def fingerprint(self) -> str:
+        return self.fingerprints["evaluate"]
+
+    @property
     def id(self) -> str:
-        return f"{self.lang}-{self.fingerprints['evaluate']}"
+        return f"{self.lang}-{self.fingerprint}"
 
     def save(self, workspace: Workspace) -> None:
         storage.write_json(plans_folder(workspace) / f"{self.id}.json", self.model_dump(mode="json"))

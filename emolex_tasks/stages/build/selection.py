@@ -12,7 +12,7 @@ from emolex_tasks.common import threads
 from emolex_tasks.corpus.database import query
 from emolex_tasks.corpus.segmented import Pieces, SharedVocabulary
 from emolex_tasks.methods import spam
-from emolex_tasks.stages.build.inputs import Build
+from emolex_tasks.stages.build.context import Build
 from emolex_tasks.text import hashing
 from emolex_tasks.text.merges import Merger
 from emolex_tasks.text.tokens import Kind, Tokens
@@ -32,13 +32,15 @@ class Selection:
 
 
 def select(build: Build, db: DuckDBPyConnection, merger: Merger) -> Selection:
-    build.segmentation.prepare(build.plan.slices)  # first, since it may fork
+    build.inputs.segmentation.prepare(build.plan.slices)  # first, since it may fork
     (distinct, dropped), shared = threads.together(
-        lambda: _distinct(build, db), lambda: build.segmentation.vocabulary(build.plan.slices, merger.words)
+        lambda: _distinct(build, db),
+        lambda: build.inputs.segmentation.vocabulary(build.plan.slices, merger.words),
     )
-    if build.is_refined and len(distinct) > build.settings.max_posts:
-        dropped["beyond_max_posts"] = len(distinct) - build.settings.max_posts
-        distinct = distinct[: build.settings.max_posts]
+    needs = build.method.needs
+    if needs.max_posts and len(distinct) > needs.max_posts:
+        dropped["beyond_max_posts"] = len(distinct) - needs.max_posts
+        distinct = distinct[: needs.max_posts]
     tokens, numbers, has_signal = _with_signals(build, shared, distinct["place"].to_numpy(), merger)
     dropped["no_signal"] = len(distinct) - len(tokens)
     facts = distinct.take(numbers)
@@ -52,14 +54,14 @@ def select(build: Build, db: DuckDBPyConnection, merger: Merger) -> Selection:
     def in_order(rows: np.ndarray) -> np.ndarray:
         return rows[np.argsort(numbers[rows])]
 
-    if not build.is_refined:
+    if not needs.posts:
         drop("negation", facts["has_negation"].to_numpy())
         drop("adversative", facts["has_adversative"].to_numpy())
-    elif build.uses("spam-filter"):
+    if needs.spam_filter:
         drop("near_duplicate", _is_surplus_variant(tokens, keys))
     held_out = None
-    if build.test:
-        drop("test_sentence", build.quarantine(tokens))
+    if build.inputs.test:
+        drop("test_sentence", build.inputs.quarantine(tokens))
     elif (has_signal & is_left).sum() >= FEWEST_POSTS_TO_HOLD_OUT:
         held_out = tokens.take(
             in_order(drop("held_out", (keys % HELD_OUT_POSTS == 0) & has_signal))
@@ -72,7 +74,7 @@ def _distinct(build: Build, db: DuckDBPyConnection) -> tuple[pa.Table, Counter[s
     tables = []
     for number, part in enumerate(build.plan.slices):
         marks = feather.read_table(
-            build.segmentation.marks_folder(part.name) / "marks.arrow", memory_map=False
+            build.inputs.segmentation.marks_folder(part.name) / "marks.arrow", memory_map=False
         )
         tables.append(marks.append_column("place", pa.array(number << 32 | np.arange(len(marks)))))
     marks = pa.concat_tables(tables)
@@ -91,9 +93,9 @@ def _with_signals(
     A thread reads a slice at a time, so that only the kept pieces are in memory together.
     """
     entries = shared.entries
-    is_signal = entries.among({*build.cues, *build.kept_emoticons})
-    is_signal |= build.is_refined & (entries.kinds == Kind.EMOTICON)
-    unsignalled = UNSIGNALLED_POSTS if build.starter else 0
+    is_signal = entries.among({*build.inputs.cues, *build.inputs.kept_emoticons})
+    is_signal |= build.method.needs.posts & (entries.kinds == Kind.EMOTICON)
+    unsignalled = UNSIGNALLED_POSTS if build.inputs.starter else 0
     by_place = np.argsort(places)
     starts = np.searchsorted(places[by_place], np.arange(len(build.plan.slices) + 1) << 32)
 

@@ -18,7 +18,7 @@ from emolex_tasks.corpus.manifest import Slice, read_manifest
 from emolex_tasks.corpus.segmented import Pieces, SharedVocabulary
 from emolex_tasks.corpus.store import read_slice
 from emolex_tasks.sources.files.word_lists import read_words
-from emolex_tasks.stages.cache import Summary, is_done, run_step, summary_of
+from emolex_tasks.stages.cache import StageResult, cached, is_done, result_in
 from emolex_tasks.text import tokenizer
 from emolex_tasks.text.packs import load_pack
 
@@ -27,6 +27,21 @@ POSTS_PER_SHARD = 2_000_000
 MOST_SHARDS = 32
 
 _tokenizer = lru_cache(maxsize=8)(tokenizer.Tokenizer)
+
+
+class Segmented(StageResult):
+    slices: int = 0
+    posts: int = 0
+    pieces: int = 0
+    tokens: int = 0
+
+
+class Filtered(StageResult):
+    slices: int = 0
+    pieces: int = 0
+    is_empty: int = 0
+    has_negation: int = 0
+    has_adversative: int = 0
 
 
 @dataclass(frozen=True)
@@ -59,30 +74,34 @@ class Segmentation:
     def marks_folder(self, slice_name: str) -> Path:
         return self.workspace.work / "marks" / f"{slice_name}-{self.fingerprint}"
 
-    def segment(self, part: Slice) -> Summary:
-        def make(folder: Path) -> Summary:
+    def segment(self, part: Slice) -> Segmented:
+        def make(folder: Path) -> Segmented:
             # A slice that compaction made begins with the slices that were cut on earlier nights.
             earlier = list(takewhile(is_done, map(self.tokens_folder, part.parts)))
-            already_cut = sum(summary_of(path)["posts"] for path in earlier)
+            already_cut = sum(result_in(path, Segmented).posts for path in earlier)
             posts = read_slice(self.workspace, part, ["text", "time", "key"])
             pieces = Pieces.of(posts[already_cut:], self.tokenizer)
             if earlier:
                 pieces = Pieces.concatenate([*map(Pieces.load, earlier), pieces])
             pieces.save(folder)
-            return {"posts": part.posts, "pieces": len(pieces.tokens), "tokens": len(pieces.tokens.ids)}
+            return Segmented(
+                slices=1, posts=part.posts, pieces=len(pieces.tokens), tokens=len(pieces.tokens.ids)
+            )
 
-        return run_step(self.tokens_folder(part.name), make)
+        return cached(self.tokens_folder(part.name), Segmented, make)
 
-    def filter(self, part: Slice) -> Summary:
-        def make(folder: Path) -> Summary:
+    def filter(self, part: Slice) -> Filtered:
+        def make(folder: Path) -> Filtered:
             table = marks.mark(self.pieces(part), load_pack(self.lang))
             feather.write_feather(table, folder / "marks.arrow")
             flags = ("is_empty", "has_negation", "has_adversative")
-            return {"pieces": len(table), **{flag: int(table[flag].to_numpy().sum()) for flag in flags}}
+            return Filtered(
+                slices=1, pieces=len(table), **{flag: int(table[flag].to_numpy().sum()) for flag in flags}
+            )
 
         if not is_done(self.marks_folder(part.name)):
             self.segment(part)  # first, so that its time is not counted as the filter's
-        return run_step(self.marks_folder(part.name), make)
+        return cached(self.marks_folder(part.name), Filtered, make)
 
     def pieces(self, part: Slice) -> Pieces:
         self.segment(part)
@@ -102,12 +121,12 @@ class Segmentation:
 Job = tuple[Segmentation, Slice]
 
 
-def _run(step: Callable[[Segmentation, Slice], Summary], jobs: list[Job]) -> Counter[str]:
+def _run(step: Callable[[Segmentation, Slice], StageResult], jobs: list[Job]) -> Counter[str]:
     is_large = len(jobs) > 1 and sum(part.posts for _, part in jobs) >= POSTS_WORTH_PROCESSES
     workers = jobs[0][0].workspace.settings.workers if is_large else 1
     totals: Counter[str] = Counter()
-    for summary in parallel.starmap(step, sorted(jobs, key=lambda job: -job[1].posts), workers):
-        totals.update(summary)
+    for result in parallel.starmap(step, sorted(jobs, key=lambda job: -job[1].posts), workers):
+        totals.update(result.model_dump())
     return totals
 
 
@@ -136,21 +155,9 @@ def segment_shards(workspace: Workspace) -> int:
     return max(1, min(len(waiting), shards_for(workspace, sum(part.posts for _, part in waiting))))
 
 
-def segment(workspace: Workspace, shard: int = 0, shards: int = 1) -> Summary:
-    jobs = _unsegmented(_all_jobs(workspace)[shard::shards])
-    totals = _run(Segmentation.segment, jobs)
-    done = (
-        f"Cut {totals['posts']:,} posts in {len(jobs)} slices into {totals['pieces']:,} pieces "
-        f"and {totals['tokens']:,} tokens."
-    )
-    return {**totals, "lines": [done if jobs else "Every slice is already segmented."]}
+def segment(workspace: Workspace, shard: int = 0, shards: int = 1) -> Segmented:
+    return Segmented(**_run(Segmentation.segment, _unsegmented(_all_jobs(workspace)[shard::shards])))
 
 
-def filter_posts(workspace: Workspace) -> Summary:
-    jobs = _unfiltered(_all_jobs(workspace))
-    totals = _run(Segmentation.filter, jobs)
-    done = (
-        f"Of {totals['pieces']:,} pieces, marked {totals['is_empty']:,} as empty, {totals['has_negation']:,} "
-        f"as negated and {totals['has_adversative']:,} as adversative."
-    )
-    return {**totals, "lines": [done if jobs else "Every slice is already filtered."]}
+def filter_posts(workspace: Workspace) -> Filtered:
+    return Filtered(**_run(Segmentation.filter, _unfiltered(_all_jobs(workspace))))

@@ -9,12 +9,8 @@ from scipy import sparse
 from emolex_tasks.common.arrays import normalise_rows, softmax
 from emolex_tasks.config.emotions import Scheme
 from emolex_tasks.lexicon.lexicon import Lexicon
-from emolex_tasks.methods import refined
-
-# The starter also learned from labels, so even a larger corpus replaces no more of a weight than this.
-LARGEST_SHARE = 0.25
-HALF_SHARE_POSTS = 300
-NEW_WORD_POSTS = 10  # a new word with this many posts is half its own, and half its characters'
+from emolex_tasks.methods.refined.parameters import Parameters
+from emolex_tasks.methods.refined.weights import alone
 
 
 @dataclass(frozen=True)
@@ -55,21 +51,18 @@ class Starter:
         return softmax(posts @ self._weights + self._bias.astype(np.float32))[:, :-1]
 
     def blend(
-        self, table: np.ndarray, bias: np.ndarray, posts: np.ndarray, own_words: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The build's table and bias with the starter's. `own_words` are those that the user's lists speak for."""
-        share = np.where(
-            self._rows >= 0,
-            LARGEST_SHARE * posts / (posts + HALF_SHARE_POSTS),
-            posts / (posts + NEW_WORD_POSTS),
-        )
-        share = np.maximum(share, own_words)[:, None]
-        # The starter may be slower to call a text emotional; a word that is clear by itself must stay so.
+        self, table: np.ndarray, bias: np.ndarray, posts: np.ndarray, own_words: np.ndarray, p: Parameters
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The build's table and bias mixed with the starter's, and each row's `neutral_excess`.
+
+        `own_words` is the least share of each row that the build keeps, since the user's lists name the word.
+        """
+        known = p.max_corpus_share * posts / (posts + p.known_term_posts)
+        share = np.maximum(np.where(self._rows >= 0, known, posts / (posts + p.new_term_posts)), own_words)
         stricter = (self._bias[-1] - self._bias[:-1].max()) - (bias[-1] - bias[:-1].max())
-        table = table.copy()
-        table[refined.alone(table, bias)[1] >= 0.5, -1] -= np.sqrt(2) * max(stricter, 0)
-        table = np.where(self._covered, share * table + (1 - share) * self._weights, table)
-        return table, np.where(self._covered, self._bias, bias)
+        excess = share * (alone(table, bias)[1] >= 0.5) * np.sqrt(2) * max(stricter, 0)
+        table = np.where(self._covered, share[:, None] * table + (1 - share[:, None]) * self._weights, table)
+        return table, np.where(self._covered, self._bias, bias), excess
 
     def other_terms(self) -> tuple[list[str], np.ndarray]:
         """The starter's terms that the build lacks, and their weights."""

@@ -1,21 +1,21 @@
-"""How the views of a term add up to its weights. One mix, learned once per language, ships as the default."""
+"""How the features of a term add up to its weights. One mix, learned once per language, ships as the default."""
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from emolex_tasks.common import storage
 
-VIEWS = ("emoticon", "cue", "walk", "emoticon_odds", "odds", "echo_odds", "regression", "prior")
+FEATURES = ("emoticon", "cue", "walk", "emoticon_odds", "odds", "echo_odds", "regression", "prior")
 # For a language that has no mix of its own yet. A reference lexicon always starts from its figure here.
 _PLAIN = {"emoticon": 4, "cue": 3, "odds": 0.5, "regression": 0.5, "prior": 1.5}
 
 
 @dataclass(frozen=True)
 class Mix:
-    """Per view, a matrix from its columns (emotions, then strength) to the table's (emotions, then neutral)."""
+    """Per group of features, a matrix from its columns (emotions, norm) to the table's (emotions, neutral)."""
 
     emotions: list[str]
     matrices: dict[str, np.ndarray]
@@ -27,7 +27,7 @@ class Mix:
         same = np.diag([*np.ones(len(emotions)), 0])
         return cls(
             emotions,
-            {view: _PLAIN.get(view, 0) * same for view in VIEWS},
+            {name: _PLAIN.get(name, 0) * same for name in FEATURES},
             np.append(np.zeros(len(emotions)), 1),
         )
 
@@ -38,11 +38,11 @@ class Mix:
 
     @property
     def stacked(self) -> np.ndarray:
-        return np.vstack([self.matrices[view] for view in VIEWS])
+        return np.vstack([self.matrices[name] for name in FEATURES])
 
     def plus(self, stacked: np.ndarray, bias: np.ndarray) -> Self:
-        matrices = np.split(self.stacked + stacked, len(VIEWS))
-        return type(self)(self.emotions, dict(zip(VIEWS, matrices, strict=True)), self.bias + bias)
+        matrices = np.split(self.stacked + stacked, len(FEATURES))
+        return type(self)(self.emotions, dict(zip(FEATURES, matrices, strict=True)), self.bias + bias)
 
     def adapted(self, emotions: list[str]) -> Self:
         """For other classes, what is left when every emotion is treated alike."""
@@ -50,25 +50,25 @@ class Mix:
             return self
         size = len(emotions)
         matrices = {}
-        for view, matrix in self.matrices.items():
+        for name, matrix in self.matrices.items():
             relative = matrix - matrix[:, :-1].mean(axis=1, keepdims=True)
             gain = np.trace(relative[:-1, :-1]) / (len(matrix) - 2)
-            matrices[view] = np.zeros((size + 1, size + 1))
-            matrices[view][:-1, :-1] = gain * (np.eye(size) - 1 / size)
-            matrices[view][:, -1] = [*[relative[:-1, -1].mean()] * size, relative[-1, -1]]
+            matrices[name] = np.zeros((size + 1, size + 1))
+            matrices[name][:-1, :-1] = gain * (np.eye(size) - 1 / size)
+            matrices[name][:, -1] = [*[relative[:-1, -1].mean()] * size, relative[-1, -1]]
         return type(self)(
             emotions, matrices, np.append(np.zeros(size), self.bias[-1] - self.bias[:-1].mean())
         )
 
-    def save(self, path: Path) -> None:
-        rows = {view: [_line(row) for row in matrix] for view, matrix in self.matrices.items()}
-        storage.write_json(path, {"emotions": self.emotions, "bias": _line(self.bias), "views": rows})
+    def to_json(self) -> dict[str, Any]:
+        rows = {name: [_line(row) for row in matrix] for name, matrix in self.matrices.items()}
+        return {"emotions": self.emotions, "bias": _line(self.bias), "views": rows}
 
     @classmethod
     def load(cls, path: Path) -> Self:
         values = storage.read_json(path)
         matrices = {
-            view: np.array([row.split() for row in rows], float) for view, rows in values["views"].items()
+            name: np.array([row.split() for row in rows], float) for name, rows in values["views"].items()
         }
         return cls(values["emotions"], matrices, np.array(values["bias"].split(), float))
 

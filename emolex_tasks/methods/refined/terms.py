@@ -8,13 +8,11 @@ from scipy import sparse
 
 from emolex_tasks.common import threads
 from emolex_tasks.corpus.counts import tally
-from emolex_tasks.stages.build.inputs import Build
+from emolex_tasks.methods.inputs import Inputs
+from emolex_tasks.methods.refined.parameters import Parameters
 from emolex_tasks.text import terms as forms
 from emolex_tasks.text.pairs import PairFinder, common_pairs
 from emolex_tasks.text.tokens import Kind, Tokens
-
-FEWEST_POSTS = 5  # for a term that no label or list names
-FEWEST_PAIR_SENTENCES = 3
 
 
 @dataclass(frozen=True)
@@ -24,7 +22,7 @@ class Terms:
     wholes: Tokens  # only its vocabulary and kinds
     parts: list[str]
     pairs: list[str]
-    features: sparse.csr_array  # (row, row): a whole term is itself and its parts; any other is itself
+    made_of: sparse.csr_array  # (row, row): a whole term is itself and its parts; any other is itself
     posts: sparse.csr_array  # (post, row), for whole terms
     post_pairs: sparse.csr_array  # (post, row), for pairs
     sentences: sparse.csr_array  # (labelled sentence, row)
@@ -50,24 +48,24 @@ class Terms:
         return np.pad(self.wholes.kinds == Kind.EMOTICON, (0, len(self.parts) + len(self.pairs)))
 
 
-def gather_terms(build: Build, posts: Tokens, sentences: Tokens, listed: list[str]) -> Terms:
+def gather_terms(inputs: Inputs, posts: Tokens, sentences: Tokens, listed: list[str], p: Parameters) -> Terms:
     """`listed` tokens are terms whether or not a post has them."""
-    pack = build.pack
+    pack = inputs.pack
     # The posts' vocabulary comes first, so that their many ids stay as they are.
     known = Tokens.listing(posts.vocabulary, posts.kinds)
-    tokens = Tokens.concatenate([known, sentences, Tokens.listing(listed, build.tokenizer.kinds(listed))])
+    tokens = Tokens.concatenate([known, sentences, Tokens.listing(listed, inputs.tokenizer.kinds(listed))])
     posts = Tokens(tokens.vocabulary, tokens.kinds, posts.ids, posts.offsets)
     post_slots = posts.per_block(partial(forms.occurrences, pack=pack))
     sentence_slots = forms.occurrences(tokens, pack)  # the only rows that `tokens` has
     support = tally(threads.joined([block.indices for block in post_slots]), sentence_slots.shape[1])
-    is_kept = support >= FEWEST_POSTS
+    is_kept = support >= p.min_term_posts
     is_kept[sentence_slots.indices] = True
     is_kept[::2] |= tokens.among(set(listed))
-    is_kept[1::2] |= tokens.among(set(build.cues)) & (tokens.kinds == Kind.WORD)
+    is_kept[1::2] |= tokens.among(set(inputs.cues)) & (tokens.kinds == Kind.WORD)
     slots = np.flatnonzero(is_kept)
     wholes = forms.slot_terms(tokens.vocabulary, slots)
-    parts, made_of = forms.shared_parts(wholes if build.uses("ngrams") else [""] * len(wholes), pack)
-    pairs = common_pairs(sentences, pack, FEWEST_PAIR_SENTENCES) if build.uses("pairs") else []
+    parts, made_of = forms.shared_parts(wholes if p.uses("ngrams") else [""] * len(wholes), pack)
+    pairs = common_pairs(sentences, pack, p.min_pair_sentences) if p.uses("pairs") else []
     rows = len(wholes) + len(parts) + len(pairs)
 
     def kept(by_slot: sparse.csr_array) -> sparse.csr_array:

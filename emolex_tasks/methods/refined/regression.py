@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+TOLERANCE = 0.05
 _CURVATURE = 0.12  # about p(1 - p); it only scales the search, so that a few dozen steps suffice
 
 
@@ -54,8 +55,8 @@ def loss_and_gradient(
     return float(loss), by_weights, problem.dense.T @ errors + problem.dense_penalty * mix
 
 
-def fit(problem: Problem, steps: int) -> tuple[np.ndarray, np.ndarray]:
-    """W and B, by L-BFGS from zero."""
+def fit(problem: Problem, steps: int) -> tuple[np.ndarray, np.ndarray, bool]:
+    """W and B, by L-BFGS from zero; and whether the gradient had fallen to `TOLERANCE` of its first size."""
     from scipy import optimize  # slow to import, and the papers' methods never need it
 
     classes, features = problem.targets.shape[1], problem.features.shape[1]
@@ -69,10 +70,15 @@ def fit(problem: Problem, steps: int) -> tuple[np.ndarray, np.ndarray]:
         rows = point.reshape(-1, classes)
         return rows[:features] * scale, whitening @ rows[features:]
 
+    slopes = []
+
     def objective(point: np.ndarray) -> tuple[float, np.ndarray]:
         loss, by_weights, by_mix = loss_and_gradient(problem, *unpack(point))
-        return loss, np.concatenate((by_weights * scale, whitening.T @ by_mix), axis=None)
+        gradient = np.concatenate((by_weights * scale, whitening.T @ by_mix), axis=None)
+        slopes.append(np.linalg.norm(gradient))
+        return loss, gradient
 
     start = np.zeros((features + len(gram)) * classes)
     options = {"maxiter": steps, "maxfun": 2 * steps, "maxcor": 4}
-    return unpack(optimize.minimize(objective, start, jac=True, method="L-BFGS-B", options=options).x)
+    result = optimize.minimize(objective, start, jac=True, method="L-BFGS-B", options=options)
+    return *unpack(result.x), bool(result.success or slopes[-1] <= TOLERANCE * slopes[0])

@@ -1,0 +1,1 @@
+"""The default method. `method.py` has its steps in order, and `parameters.py` its constants."""
