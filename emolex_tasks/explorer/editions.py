@@ -16,7 +16,9 @@ from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.corpus.manifest import read_manifest
 from emolex_tasks.lexicon.entries import ENTRIES_FILE
 from emolex_tasks.lexicon.lexicon import STARTERS, Lexicon
+from emolex_tasks.releases.manifest import MANIFEST_FILE, ReleaseManifest, read_release_manifest
 from emolex_tasks.releases.report import figures, optional_table
+from emolex_tasks.releases.report.methods import Methods, methods_of, own_posts
 from emolex_tasks.releases.store import Releases, number_of, released_languages
 from emolex_tasks.text.packs import load_pack
 
@@ -24,6 +26,7 @@ STARTER = "starter"
 
 # A release never changes, so whatever was read from one stays true.
 _json = lru_cache(maxsize=256)(storage.read_json)
+_manifest = lru_cache(maxsize=256)(read_release_manifest)
 _table = lru_cache(maxsize=32)(optional_table)
 _lexicon = lru_cache(maxsize=3)(Lexicon)
 
@@ -49,8 +52,17 @@ class Edition:
         return "Starter" if self.is_starter else f"Release {number_of(self.name)}"
 
     @property
-    def manifest(self) -> dict[str, Any]:
-        return _json(self.folder / "manifest.json")
+    def manifest(self) -> ReleaseManifest:
+        return _manifest(self.folder)
+
+    @property
+    def methods(self) -> Methods:
+        return methods_of(_json(self.folder / MANIFEST_FILE))
+
+    @property
+    def posts(self) -> int | None:
+        """How many it was built from, if it recorded that."""
+        return own_posts(self.manifest)
 
     @property
     def posts_counted(self) -> figures.Counted:

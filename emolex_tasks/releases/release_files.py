@@ -9,6 +9,7 @@ from emolex_tasks.common import arrow, storage
 from emolex_tasks.common.spreadsheets import as_text, write_table_file
 from emolex_tasks.lexicon.lexicon import Lexicon
 from emolex_tasks.releases.report import REPORT_FILE, render_report
+from emolex_tasks.releases.report.methods import METHODS_FILE, methods_text
 
 PACKAGE_FILE = "datapackage.json"
 COLUMNS = {
@@ -17,7 +18,11 @@ COLUMNS = {
     "emotion2": "Its next likeliest emotion.",
     "polarity": "From -1, negative, to 1, positive.",
     "strength": "How surely it shows its emotion, from 0 to 1.",
-    "posts": "How many of the posts learnt from use it.",
+    "posts": "How many posts of this release's own corpus use it.",
+    "starter_posts": "How many posts of the starter's corpus use it.",
+    "origin": "starter, new or changed (learned from this corpus), or user (pinned, or an own seed).",
+    "starter_emotion": "For a changed word, its emotion in the starter.",
+    "evidence": "How strongly this corpus supports its emotion. Larger is surer.",
     "pos": "Its part of speech, as jieba tags it.",
     "kind": "emotional if it names or voices a feeling, associated if it only goes with one.",
     "soa": "Its strength of association with its emotion.",
@@ -26,6 +31,7 @@ _MEDIA_TYPES = {
     ".csv": "text/csv",
     ".html": "text/html",
     ".json": "application/json",
+    ".txt": "text/plain",
     ".parquet": "application/vnd.apache.parquet",
 }
 
@@ -34,6 +40,7 @@ def write_release_files(folder: Path, previous: Path | None) -> None:
     lexicon = Lexicon(folder)
     write_table_file([lexicon.table], folder / "lexicon.csv")
     (folder / REPORT_FILE).write_text(render_report(lexicon, previous), "utf-8")
+    (folder / METHODS_FILE).write_text(methods_text(lexicon), "utf-8")
     storage.write_json(folder / PACKAGE_FILE, _data_package(lexicon))
 
 

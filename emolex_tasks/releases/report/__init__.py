@@ -6,9 +6,9 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from emolex_tasks.common import storage
 from emolex_tasks.lexicon.lexicon import Lexicon
-from emolex_tasks.releases.report import figures
+from emolex_tasks.releases.manifest import MANIFEST_FILE, ReleaseManifest, read_release_manifest
+from emolex_tasks.releases.report import figures, methods
 from emolex_tasks.releases.report.templating import environment
 
 REPORT_FILE = "report.html"
@@ -17,13 +17,15 @@ SHOWN_EMOTICONS = 32  # as many as the paper plots
 
 
 def render_report(lexicon: Lexicon, previous: Path | None) -> str:
-    manifest = lexicon.manifest
+    manifest = read_release_manifest(lexicon.folder)
     emoticons = optional_table(lexicon.folder / "emoticons.parquet")
     return (
         environment()
         .get_template("report.html")
         .render(
             manifest=manifest,
+            methods=methods.methods_of(lexicon.manifest),
+            is_self_labelled=methods.is_self_labelled(manifest),
             pack=lexicon.scorer.tokenizer.pack,
             emotions=lexicon.emotions,
             colours=figures.colours(lexicon.emotions),
@@ -31,7 +33,7 @@ def render_report(lexicon: Lexicon, previous: Path | None) -> str:
             contenders=_contenders(manifest, previous),
             words=figures.top_words(lexicon.table, lexicon.emotions, SHOWN_WORDS),
             emoticons=_emoticons(emoticons, lexicon.emotions) if emoticons else [],
-            curve=figures.convergence(manifest.get("walk", {}).get("changes", [])),
+            curve=figures.convergence(manifest.walk.get("changes", [])),
         )
     )
 
@@ -40,35 +42,31 @@ def optional_table(path: Path) -> pa.Table | None:
     return pq.ParquetFile(path).read() if path.exists() else None
 
 
-def _contenders(manifest: dict[str, Any], previous: Path | None) -> list[dict[str, Any]]:
+def _contenders(manifest: ReleaseManifest, previous: Path | None) -> list[dict[str, Any]]:
     """This release, the one before it, and the baselines."""
-    rows = [{"name": "This release", "detail": manifest["method"], "metrics": manifest["metrics"]}]
-    if previous and (previous / "manifest.json").exists():
-        before = storage.read_json(previous / "manifest.json")
+    rows = [{"name": "This release", "detail": manifest.method, "metrics": manifest.metrics}]
+    if previous and (previous / MANIFEST_FILE).exists():
+        before = read_release_manifest(previous)
         rows.append(
             {
                 "name": "Previous release",
-                "detail": f"{before['version']}, {before['method']}",
-                "metrics": before["metrics"],
+                "detail": f"{before.version}, {before.method}",
+                "metrics": before.metrics,
                 "is_other_test": _test_of(before) != _test_of(manifest),
             }
         )
-    baselines = manifest["baselines"].items()
+    baselines = manifest.baselines.items()
     return rows + [{"name": name, "detail": "baseline", "metrics": metrics} for name, metrics in baselines]
 
 
-def _test_of(manifest: dict[str, Any]) -> list[Any]:
+def _test_of(manifest: ReleaseManifest) -> list[Any]:
     """What two releases must share for their figures to come from the same sentences."""
-    files, metrics = manifest["inputs"]["files"], manifest["metrics"]
-    source = (
-        files.get("test")
-        or files.get("labels")
-        or [manifest["inputs"]["corpus_revision"], manifest["funnel"]]
-    )
+    files, metrics = manifest.inputs.files, manifest.metrics
+    source = files.get("test") or files.get("labels") or [manifest.inputs.corpus_revision, manifest.funnel]
     return [
         source,
         files.get("reference"),
-        manifest["emotions"],
+        manifest.emotions,
         metrics.get("sentences", {}).get("sentences"),
     ]
 

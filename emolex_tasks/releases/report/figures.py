@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from emolex_tasks.config.emotions import NEUTRAL, load_scheme
+from emolex_tasks.releases.manifest import ReleaseManifest
 
 Counted = Literal["own", "starter", "summed"]
 
@@ -39,11 +40,9 @@ def colours(emotions: Sequence[str]) -> dict[str, str]:
     return {name: chosen.get(name) or next(spare) for name in (*emotions, NEUTRAL)}
 
 
-def posts_counted(manifest: dict[str, Any], entries: pa.Table) -> Counted:
+def posts_counted(manifest: ReleaseManifest, entries: pa.Table) -> Counted:
     """Whose posts the column `posts` counts. Format 1 added the starter's to the user's."""
-    return (
-        "summed" if manifest["inputs"]["starter"] and "starter_posts" not in entries.column_names else "own"
-    )
+    return "summed" if manifest.inputs.starter and "starter_posts" not in entries.column_names else "own"
 
 
 def strongest(entries: pa.Table, emotions: Sequence[str]) -> pa.Table:

@@ -31,5 +31,7 @@ def number(value: Any, digits: int = 3) -> str:
     return f"{value:,}" if type(value) is int else str(value)
 
 
-def percent(share: float) -> str:
+def percent(share: float, digits: int = 0) -> str:
+    if digits:
+        return f"{share:.{digits}%}"
     return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"

@@ -9,6 +9,7 @@ from emolex_tasks.common.errors import UserError
 from emolex_tasks.explorer.editions import Edition
 from emolex_tasks.releases import exports
 from emolex_tasks.releases.report import REPORT_FILE
+from emolex_tasks.releases.report.methods import METHODS_FILE
 
 from ..pages import HEADERS, Chosen, attachment
 
@@ -25,6 +26,12 @@ def report_file(page: Chosen) -> Response:
     if not (path := page.edition.folder / REPORT_FILE).exists():
         raise UserError("This lexicon has no report.")
     return Response(path.read_bytes(), headers=HEADERS, media_type="text/html")
+
+
+@router.get(f"/{METHODS_FILE}")
+def methods(page: Chosen) -> Response:
+    edition = page.edition
+    return attachment(str(edition.methods).encode(), f"emolex-{edition.lang}-{edition.name}-{METHODS_FILE}")
 
 
 @router.get("/downloads")
