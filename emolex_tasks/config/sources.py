@@ -1,7 +1,9 @@
 """The settings under `[sources]`."""
 
-from typing import Self
+import re
+from typing import Literal, Self
 from urllib.parse import urlsplit
+from zoneinfo import available_timezones
 
 from pydantic import Field, field_validator, model_validator
 
@@ -38,13 +40,56 @@ class XSettings(SourceSettings):
     full_archive: bool = Field(False, description="Search all of X, not only its last seven days.")
 
 
-class SourcesSettings(Section):
-    """A service is crawled only if it has a table here."""
+class DatabaseSettings(Section):
+    """A table or query to fetch posts from. Its URL comes from a Connection or the environment."""
+
+    table: str | None = Field(None, description="A table or view, as name or schema.name.")
+    query: str | None = Field(None, description="A SELECT statement, in place of a table.")
+    connection: str | None = Field(None, description="An Airflow Connection; by default emolex_<source>.")
+    url_env: str | None = Field(
+        None, description="The environment variable with the URL; by default EMOLEX_<SOURCE>_URL."
+    )
+    text_column: str | None = None
+    date_column: str | None = None
+    lang: str | None = Field(None, description="The language of rows that name none; by default detected.")
+    timezone: str | None = Field(None, description="The zone of times stored without one.")
+    day_order: Literal["dmy", "mdy"] | None = Field(None, description="How to read the text 03/04/2020.")
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if bool(self.table) == bool(self.query):
+            raise ValueError(
+                "a database needs either table or query; the services are weibo, x, mastodon, bluesky"
+            )
+        if self.connection and self.url_env:
+            raise ValueError("give either connection or url_env")
+        if not all(re.fullmatch(r"[\w.-]+", name) for name in (self.connection, self.url_env) if name):
+            raise ValueError(
+                "connection and url_env take a name; the URL itself does not belong in this file"
+            )
+        if self.timezone and self.timezone not in available_timezones():
+            raise ValueError(f"{self.timezone!r} is not a time zone such as UTC or Asia/Shanghai")
+        if self.lang:
+            resources.check_language(self.lang)
+        return self
+
+
+class SourcesSettings(Section, extra="allow"):
+    """A source is fetched only if it has a table here. Any name but a service's is a database."""
+
+    __pydantic_extra__: dict[str, DatabaseSettings] = Field(init=False)
 
     weibo: SourceSettings | None = None
     x: XSettings | None = None
     mastodon: SourceSettings | None = None
     bluesky: SourceSettings | None = None
 
-    def enabled(self) -> dict[str, SourceSettings]:
+    @model_validator(mode="after")
+    def _plain_names(self) -> Self:
+        for name in self.enabled():  # a name becomes part of folder and variable names
+            if not re.fullmatch(r"[a-z][a-z0-9_-]{0,49}", name):
+                raise ValueError(f"name the source {name!r} with lower-case letters, digits, - and _")
+        return self
+
+    def enabled(self) -> dict[str, SourceSettings | DatabaseSettings]:
         return {name: source for name, source in self if source is not None}

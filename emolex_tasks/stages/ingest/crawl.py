@@ -8,6 +8,7 @@ from typing import Literal
 from filelock import Timeout
 
 from emolex_tasks.common.errors import UserError, describe
+from emolex_tasks.config.sources import DatabaseSettings
 from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.corpus.store import add_posts, compact
 from emolex_tasks.sources.crawl.bluesky import Bluesky
@@ -77,10 +78,15 @@ def _fetch(workspace: Workspace, result: CrawlResult, nightly: bool) -> None:
     """Fills in the result."""
     settings, counts = workspace.settings.sources.enabled()[result.source], result.counts
     try:
-        service = SERVICES[result.source](settings)
-        if nightly:  # days that `max_posts` has no page for stay pending
-            result.days = result.days[-(service.max_posts // PAGE_STEP) :]
-        _crawl_service(workspace, service, result.days, counts)
+        if isinstance(settings, DatabaseSettings):
+            from emolex_tasks.stages.ingest.database import fetch_database  # SQLAlchemy is slow to import
+
+            fetch_database(workspace, result.source, settings, result.days, counts)
+        else:
+            service = SERVICES[result.source](settings)
+            if nightly:  # days that `max_posts` has no page for stay pending
+                result.days = result.days[-(service.max_posts // PAGE_STEP) :]
+            _crawl_service(workspace, service, result.days, counts)
     except RateLimited as limit:
         result.wait_until(limit.until)
     except TransientError as error:

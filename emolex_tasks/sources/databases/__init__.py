@@ -1,0 +1,1 @@
+"""Posts in SQL databases, read through SQLAlchemy."""
