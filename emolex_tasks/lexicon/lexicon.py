@@ -72,6 +72,10 @@ class Lexicon:
         if name_or_path in starters:
             return cls(STARTERS / name_or_path)
         path = Path(name_or_path).expanduser().resolve()
+        if "://" in str(name_or_path) or any(path.glob("current.json")) or any(path.glob("*/current.json")):
+            from emolex_tasks.lexicon.published import download_release
+
+            return cls(download_release(str(name_or_path)))
         if not path.exists():
             raise UserError(
                 f"no lexicon {str(name_or_path)!r}; give a release's folder or {', '.join(starters)}"

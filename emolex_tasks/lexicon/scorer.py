@@ -16,15 +16,20 @@ from emolex_tasks.common import storage
 from emolex_tasks.common.arrays import normalise_rows, ranking, softmax
 from emolex_tasks.common.errors import UserError
 from emolex_tasks.config.emotions import NEUTRAL, Scheme
+from emolex_tasks.text import clauses
 from emolex_tasks.text import terms as term_forms
+from emolex_tasks.text.emphasis import worded_stress
 from emolex_tasks.text.hashing import Index
 from emolex_tasks.text.merges import Merge, Merger
 from emolex_tasks.text.pairs import PairFinder
+from emolex_tasks.text.sentences import sentences
 from emolex_tasks.text.tokenizer import Texts, Tokenizer
-from emolex_tasks.text.tokens import Kind, Tokens
+from emolex_tasks.text.tokens import Kind, Tokens, offsets_of
 
 FORMAT_VERSION = 1
 BIAS = "(bias)"
+STRESS_SCALE = 3  # this many signs of stress use three quarters of the room that intensity has
+LARGEST_ODDS = 20  # about the most that one sentence of a long text can weigh; an even one weighs about 1
 
 
 @dataclass(frozen=True)
@@ -48,6 +53,8 @@ class Scores:
     has_evidence: np.ndarray  # whether the table knows any term of the text
     neutral: np.ndarray  # the probability that the text has no emotion
     valence: np.ndarray  # the probability of a positive emotion less that of a negative one
+    intensity: np.ndarray  # half the probability of an emotion; stress raises it, to at most all of it
+    has_text: np.ndarray  # whether cleaning left a word, emoticon or hashtag
 
     def top_two(self, *, neutral: bool) -> np.ndarray:
         """Each text's major and secondary emotion, as positions in `[*emotions, "neutral", None]`."""
@@ -114,10 +121,28 @@ class Scorer:
         return PairFinder(self.terms, self.tokenizer.pack)
 
     def score(self, texts: Texts) -> Scores:
-        return self.score_tokens(self.tokenizer(texts))
+        return self.score_with_evidence(texts)[0]
+
+    def score_with_evidence(self, texts: Texts) -> tuple[Scores, Evidence]:
+        return self._scored(*self.tokenizer.with_stress(texts))
 
     def score_tokens(self, tokens: Tokens) -> Scores:
-        evidence = self._evidence(self._merger(tokens))
+        return self._scored(tokens, 0)[0]
+
+    def evidence(self, texts: Texts) -> Evidence:
+        """Each term's contribution to each text. With the bias, a text's contributions sum to its log-odds."""
+        return self._evidence(*self.read(self.tokenizer(texts)))
+
+    def read(self, tokens: Tokens) -> tuple[Tokens, np.ndarray]:
+        """The tokens with this lexicon's slang joined, and their roles. The papers' vote knows no roles."""
+        tokens = self._merger(tokens)
+        if self.rule == "vote":
+            return tokens, np.zeros(len(tokens.ids), np.int8)
+        return tokens, clauses.roles(tokens, self.tokenizer.pack)
+
+    def _scored(self, tokens: Tokens, typed_stress: np.ndarray | int) -> tuple[Scores, Evidence]:
+        tokens, roles = self.read(tokens)
+        evidence = self._evidence(tokens, roles)
         has_evidence = evidence.amounts @ evidence.is_telling.astype(np.float32) > 0
         if self.rule == "vote":
             probabilities = normalise_rows(np.where(has_evidence[:, None], evidence.sums, self.bias)[:, :-1])
@@ -128,21 +153,22 @@ class Scorer:
             is_neutral = (logits.argmax(axis=1) == len(self.scheme)) | ~has_evidence
             neutral = np.where(has_evidence, softmax(logits)[:, -1], 1)
         valence = (1 - neutral) * (probabilities @ self._signs) + 0.0  # no negative zero
-        return Scores(probabilities, is_neutral, has_evidence, neutral, valence)
+        stress = typed_stress + worded_stress(tokens, self.tokenizer.pack, roles)
+        intensity = (1 - neutral) * (1 + np.tanh(stress / STRESS_SCALE)) / 2
+        has_text = tokens.row_sums((tokens.kinds <= Kind.HASHTAG).take(tokens.ids)) > 0
+        return Scores(
+            probabilities, is_neutral, has_evidence, neutral, valence, intensity, has_text
+        ), evidence
 
     @cached_property
     def _signs(self) -> np.ndarray:
         """Each emotion's part in valence. Surprise can be good or bad, so it has none."""
         return self.scheme.polarities * (np.array(self.scheme.names) != "surprise")
 
-    def evidence(self, texts: Texts) -> Evidence:
-        """Each term's contribution to each text. With the bias, a text's contributions sum to its log-odds."""
-        return self._evidence(self._merger(self.tokenizer(texts)))
-
     def contributions(self, text: str) -> tuple[list[str], np.ndarray]:
         """A text's terms in order, then its pairs and the bias, with what each adds to each column."""
-        tokens = self._merger(self.tokenizer([text]))
-        evidence = self._evidence(tokens)
+        tokens, roles = self.read(self.tokenizer([text]))
+        evidence = self._evidence(tokens, roles)
         place = {token: i for i, token in reversed(list(enumerate(tokens.to_lists()[0])))}
         places = [place.get(term.removeprefix(term_forms.NOT), len(tokens.ids)) for term in evidence.terms]
         columns = sorted(evidence.amounts.indices.tolist(), key=lambda column: (places[column], column))
@@ -150,24 +176,24 @@ class Scorer:
         rows = evidence.amounts.toarray()[0, columns, None] * evidence.vectors[columns].astype(float)
         return (shown, rows) if self.rule == "vote" else ([*shown, BIAS], np.vstack((rows, self.bias)))
 
-    def _evidence(self, tokens: Tokens) -> Evidence:
+    def _evidence(self, tokens: Tokens, roles: np.ndarray) -> Evidence:
         if self.rule == "vote":
             vectors = self.vectors(tokens.vocabulary)
             is_telling = vectors.any(axis=1) & (tokens.kinds != Kind.PUNCTUATION)
             return Evidence(term_forms.presence(tokens), tokens.vocabulary, vectors, is_telling)
-        words, slots = used_columns(term_forms.occurrences(tokens, self.tokenizer.pack))
-        pairs, rows = used_columns(self._pairs(tokens))
+        tokens, rows_per_text = sentences(tokens)
+        words, slots = used_columns(term_forms.occurrences(tokens, self.tokenizer.pack, roles))
+        pairs, rows = used_columns(self._pairs(tokens, roles))
         terms = term_forms.slot_terms(tokens.vocabulary, slots)
         vectors = self.vectors(terms)
         is_telling = vectors.any(axis=1) & (tokens.kinds[slots >> 1] != Kind.PUNCTUATION)
         amounts = sparse.hstack((words, pairs), format="csr")
         amounts.data *= np.repeat(term_forms.length_scale(words), np.diff(amounts.indptr))
-        return Evidence(
-            amounts,
-            [*terms, *map(self.terms.__getitem__, rows.tolist())],
-            np.vstack((vectors, self.weights[rows])),
-            np.pad(is_telling, (0, len(rows))),
-        )
+        vectors = np.vstack((vectors, self.weights[rows]))
+        if len(tokens) > len(rows_per_text):
+            amounts = _sentence_shares(amounts @ vectors + self.bias, rows_per_text) @ amounts
+        terms += map(self.terms.__getitem__, rows.tolist())
+        return Evidence(amounts, terms, vectors, np.pad(is_telling, (0, len(rows))))
 
     def vectors(self, terms: Sequence[str]) -> np.ndarray:
         """Each term's row of the table; for a word that it lacks, the sum of its parts' rows."""
@@ -237,6 +263,18 @@ class Scorer:
             raise UserError(
                 f"{folder} is not a whole emolex release ({error}); copy or build it again"
             ) from error
+
+
+def _sentence_shares(logits: np.ndarray, rows_per_text: np.ndarray) -> sparse.csr_array:
+    """(text, sentence) shares in a text's mean log-odds, by each sentence's odds of showing an emotion.
+
+    So any number of neutral sentences make a neutral text, and one heartfelt sentence outweighs several.
+    """
+    neutral, offsets = softmax(logits)[:, -1], offsets_of(rows_per_text)
+    odds = (1 - neutral + 1e-9) / (neutral + 1 / LARGEST_ODDS)
+    shares = odds / np.repeat(np.add.reduceat(odds, offsets[:-1]), rows_per_text)
+    cells = shares.astype(np.float32), np.arange(len(shares), dtype=np.int32), offsets.astype(np.int32)
+    return sparse.csr_array(cells, shape=(len(rows_per_text), len(shares)))
 
 
 def used_columns(matrix: sparse.csr_array) -> tuple[sparse.csr_array, np.ndarray]:

@@ -2,30 +2,54 @@
 
 import numpy as np
 
+from emolex_tasks.text.constructions import AFFIRMED, ASIDE, DENIED, NEGATED, SILENT, load_constructions
 from emolex_tasks.text.packs import Pack
-from emolex_tasks.text.tokens import CHAIN, Kind, Tokens
+from emolex_tasks.text.tokens import CHAIN, Kind, Tokens, offsets_of
+
+TOPIC_TOKENS = range(2, 41)  # a tag of one word, such as #开心#, is the author's own comment
+
+
+def roles(tokens: Tokens, pack: Pack) -> np.ndarray:
+    """Per token, the bits `NEGATED`, `SILENT` and `ASIDE`. A silent token adds nothing and negates nothing."""
+    constructions = load_constructions(pack.lang)
+    found = constructions(tokens)
+    for opening, closing in constructions.topics:
+        found[_enclosed(tokens, opening, closing)] |= SILENT
+    is_negator = tokens.among(pack.negators)
+    passes = (tokens.kinds == Kind.WORD) & ~is_negator & ~tokens.among(pack.adversatives)
+    is_start = np.zeros(len(tokens.ids) + 1, bool)
+    is_start[tokens.offsets] = True
+    for negators, scope, step in (
+        (is_negator, pack.negation_scope, 1),
+        (tokens.among(pack.trailing_negators), pack.trailing_scope, -1),
+    ):
+        front = tokens.positions_of(negators) if scope else np.zeros(0, int)
+        front = front[found[front] & SILENT == 0]
+        for _ in range(scope):
+            front = front[~is_start[front + (step > 0)]] + step
+            front = front[passes[tokens.ids[front]] & (found[front] & (SILENT | AFFIRMED) == 0)]
+            found[front] |= NEGATED
+    return found | aside(tokens, pack).view(np.int8) * ASIDE
 
 
 def negated(tokens: Tokens, pack: Pack) -> np.ndarray:
-    """Per token: whether it is one of the few words that follow a negator, or precede a trailing one."""
-    is_negator = tokens.among(pack.negators)
-    passes = (tokens.kinds == Kind.WORD) & ~is_negator & ~tokens.among(pack.adversatives)
-    # A sentinel past the end lets the last row stop like any other.
-    reachable = np.append(passes.take(tokens.ids), False)
-    reachable[tokens.offsets] = False
-    result = np.zeros(len(tokens.ids), bool)
-    front = tokens.positions_of(is_negator)
-    for _ in range(pack.negation_scope):
-        front = front[reachable[front + 1]] + 1
-        result[front] = True
-    if pack.trailing_scope:
-        reachable = np.append(passes.take(tokens.ids), False)
-        reachable[tokens.offsets - 1] = False
-        back = np.flatnonzero(tokens.among(pack.trailing_negators)[tokens.ids])
-        for _ in range(pack.trailing_scope):
-            back = back[reachable[back - 1]] - 1
-            result[back] = True
-    return result
+    """Per token: whether it does not mean what it says, being negated or silent."""
+    return roles(tokens, pack) & DENIED != 0
+
+
+def _enclosed(tokens: Tokens, opening: str, closing: str) -> np.ndarray:
+    """The positions of the topics between these marks, with the marks."""
+    marks = tokens.positions_of(tokens.among({opening, closing})) if closing in tokens.numbers else []
+    if not len(marks):
+        return np.zeros(0, int)
+    rows, is_closing = tokens.rows_at(marks), tokens.ids[marks] == tokens.numbers[closing]
+    if opening == closing:
+        is_closing = (np.arange(len(marks)) - np.searchsorted(rows, rows)) % 2 == 1
+    inside = np.diff(marks) - 1
+    is_topic = ~is_closing[:-1] & is_closing[1:] & (rows[:-1] == rows[1:])
+    is_topic &= (inside >= TOPIC_TOKENS.start) & (inside < TOPIC_TOKENS.stop)
+    lengths = inside[is_topic] + 2
+    return np.repeat(marks[:-1][is_topic] - offsets_of(lengths)[:-1], lengths) + np.arange(lengths.sum())
 
 
 def aside(tokens: Tokens, pack: Pack) -> np.ndarray:

@@ -10,6 +10,7 @@ import numpy as np
 
 from emolex_tasks.text import emoticons, folding
 from emolex_tasks.text.packs import Pack
+from emolex_tasks.text.repair import may_be_garbled, repaired
 from emolex_tasks.text.spans import code_points, lines_at
 
 END_OF_TEXT = "\n"
@@ -25,14 +26,26 @@ _RULES = (
     (r"</?[a-z][a-z0-9]{0,11}(?: [a-z-]+=[^<>\n]{0,2000})? ?/?>", " "),
     (r"https?://(?:(?!//@)[!-Z_a-z~])*", " "),
     (r"www\.[!-Z_a-z~]+", " "),
-    (r"// ?@[\w.·-]{0,40} ?:?", CHAIN_MARK),
+    (r"// ?@[\w.·-]{0,64} ?:?", CHAIN_MARK),
     (rf"\[(?:{'|'.join(emoticons.LABELS)})\]", " "),
 )
 # The start of whatever these rules may follow past a space.
 _REACHING = (r"<[a-z/]", r"//(?<!(?<!\S)https://)(?<!(?<!\S)http://)")
-_EMAIL_HOST = re.compile(r"@(?<=[a-z0-9_]@)[a-z0-9-]{1,40}(?:\.[a-z0-9-]{1,40}){1,4}")
-_EMAIL_NAME = re.compile(r"\x03[a-z0-9_.+-]{1,64}")
-_LAST_RULES = ((r"@[\w·-]{1,40}", " "), (f"\u200d(?![{emoticons.PICTOGRAPHS}])", ""))
+_ALPHABETIC = (
+    r"[^\W\u2e80-\U0010ffff]"  # a letter or digit, but not Chinese, which follows a name with no space
+)
+_DOTTED = rf"(?:\.+{_ALPHABETIC}(?:{_ALPHABETIC}|-)*)"
+# What shows that the name before it is an address: a mail host, Bluesky's host, or a link's path.
+_ADDRESS_ENDS = (
+    re.compile(rf"@(?<={_ALPHABETIC}@)[a-z0-9-]{{1,63}}{_DOTTED}+"),
+    re.compile(r"\.(?<=[a-z0-9]\.)(?:bsky\.social|(?:com|org|net|app|social|[a-z]{2})/[!-Z_a-z~]+)"),
+)
+_ADDRESS_START = re.compile(rf"\x03(?:{_ALPHABETIC}|[.+-]){{1,253}}@?")
+_LAST_RULES = (
+    (rf"@\.?[\w·-]{{1,40}}{_ALPHABETIC}*{_DOTTED}*", " "),
+    (r"wxid_[a-z0-9_-]+", " "),
+    (f"\u200d(?![{emoticons.PICTOGRAPHS}])", ""),
+)
 
 
 class Cleaner:
@@ -46,14 +59,14 @@ class Cleaner:
 
     def __call__(self, texts: Sequence[str]) -> str:
         """The cleaned texts, each followed by `END_OF_TEXT`."""
-        text = _IMAGE.sub(r"\1", self._folded(texts))
+        text = _IMAGE.sub(r"\1", self._folded(repaired(texts)))
         return _apply(self._last_rules, _without_addresses(_apply(self._rules, text)))
 
     def may_reach(self, chunks: Sequence[str]) -> np.ndarray:
         """Which of these chunks a rule may join with what follows them, so that they cannot be cleaned alone."""
         text = self._folded(chunks)
         starts = [found.start() for rule in self._reaching for found in rule.finditer(text)]
-        return lines_at(code_points(text), starts)
+        return lines_at(code_points(text), starts) | may_be_garbled(chunks)
 
     def _folded(self, texts: Sequence[str]) -> str:
         text = END_OF_TEXT.join([*map(str.replace, texts, repeat("\n"), repeat(" . ")), ""])
@@ -72,6 +85,7 @@ def _apply(rules: list[tuple[re.Pattern[str], str]], text: str) -> str:
 
 
 def _without_addresses(text: str) -> str:
-    text, found = _EMAIL_HOST.subn("\x03", text)
+    for ending in _ADDRESS_ENDS:
+        text = ending.sub("\x03", text)
     # Reversed, the name too starts with a literal.
-    return _EMAIL_NAME.sub(" ", text[::-1])[::-1] if found else text
+    return _ADDRESS_START.sub(" ", text[::-1])[::-1].replace("\x03", " ") if "\x03" in text else text

@@ -1,4 +1,4 @@
-"""What counts as an emoticon: Weibo's `[name]`, emoji, and ASCII faces."""
+"""What counts as an emoticon: the `[name]` of Weibo and other Chinese sites, emoji, and ASCII faces."""
 
 import re
 from typing import TYPE_CHECKING
@@ -14,12 +14,14 @@ _FLAG_TAGS = "\U000e0020-\U000e007f"
 
 # What follows the first character of an emoji: a flag's other half, or the rest of a joined sequence.
 EMOJI_TAIL = f"(?:(?<=[{_FLAG_LETTERS}])[{_FLAG_LETTERS}]|(?:\u200d[{PICTOGRAPHS}]|[{_FLAG_TAGS}])*)"
-# What follows the `[` of a Weibo emoticon. Its names are an open class: new ones appear every year.
-BRACKET_TAIL = r"[^\W\d_]\w{0,11}\]"
+# What follows the `[` of an emoticon. Names are an open class: new ones appear every year. Bilibili writes a
+# series before the name, as in `[2233娘_大笑]` and `[来古-疑问]`, and Douyin has one that is a number.
+BRACKET_TAIL = r"(?:[^\W\d_]\w{0,11}|[\w·!]{1,20}_[\w!?]{1,10}|[^\W\d_]{1,3}-[^\W\d_]{1,3}|666)\]"
 
 # Labels that Weibo and its users write in brackets, and that show no feeling.
 LABELS = [
     "超话",
+    "话题",
     "转载",
     "视频",
     "图片",

@@ -11,16 +11,30 @@ from emolex_tasks import resources
 from emolex_tasks.config.emotions import load_scheme
 
 SEARCHED_EMOTICONS = 32
-_WORD_SETS = ("negators", "trailing_negators", "adversatives", "stop_words", "words", "filter_words")
+_WORD_SETS = (
+    "negators",
+    "trailing_negators",
+    "adversatives",
+    "stop_words",
+    "words",
+    "number_words",
+    "filter_words",
+)
+_MESSENGERS = (
+    "telegram tg whatsapp wechat snapchat snap instagram insta ig discord skype kik venmo cashapp id"
+)
+# The colon after a messenger's name, which an account's name follows.
+_CONTACT_LABEL = ":(?:{})".format("|".join(rf"(?<=\b{name}:)" for name in _MESSENGERS.split()))
 # What platforms and data sets add to posts in any language with spaces. Matched after folding.
 _SPACED_NOISE = (
-    r"rt(?<![^\s]rt) @[\w.]{1,40} ?:?",
-    r"@[\w.-]{1,60}\.bsky\.social",
+    r"rt(?<![^\s]rt) @[\w.@-]{1,253} ?:?",
+    r"u/(?<![^\s/(]u/)[\w-]{3,20}",  # a Reddit user
+    rf"{_CONTACT_LABEL} ?[a-z][\w.-]{{3,40}}",
     r"pic\.(?:twitter|x)\.com/\w+",
     r"\[(?:name|religion|url|user|deleted|removed)\]",
     r"\|lbr\|",
 )
-_SPACED_REACHING = (r"rt(?<![^\s]rt)(?!\S)",)
+_SPACED_REACHING = (r"rt(?<![^\s]rt)(?!\S)", _CONTACT_LABEL)
 _APOSTROPHES = dict.fromkeys("’‘ʼ´`", "'")
 
 
@@ -38,6 +52,7 @@ class Pack:
     seeds: dict[str, list[str]]  # a few unmistakable words per emotion, as in the paper
     cues: dict[str, list[str]] = field(default_factory=dict)  # many more, for `refined`
     words: frozenset[str] = frozenset()  # kept whole by the segmenter
+    number_words: frozenset[str] = frozenset()  # numbers that are slang
     noise: tuple[str, ...] = ()  # regular expressions for what the platform adds to a post
     # The negators and adversatives for which the paper's filter drops a post, if not all of them.
     filter_words: frozenset[str] = frozenset()
@@ -85,7 +100,9 @@ class Pack:
     @property
     def cutting(self) -> list[Any]:
         """All that stored tokens and marks depend on."""
-        lists = map(sorted, (self.words, self.negators, self.adversatives, self.filter_words))
+        lists = map(
+            sorted, (self.words | self.number_words, self.negators, self.adversatives, self.filter_words)
+        )
         spelling = [self.rewrites, self.longest_run, sorted(self.known_words), sorted(self.emotion_hashtags)]
         folding = [self.noise, self.opencc, self.characters]
         return [self.lang, self.spaced, *folding, *lists, *(spelling if self.spaced else ())]

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from emolex_tasks.text import clauses
+from emolex_tasks.text.constructions import ASIDE, NEGATED, SILENT
 from emolex_tasks.text.packs import Pack
 from emolex_tasks.text.spans import code_points
 from emolex_tasks.text.tokens import Tokens, look_up, numbering, offsets_of
@@ -25,17 +26,23 @@ def presence(tokens: Tokens) -> sparse.csr_array:
     return counts
 
 
-def occurrences(tokens: Tokens, pack: Pack) -> sparse.csr_array:
-    """(row, slot) weights, where entry `i` has slot `2i`, or `2i + 1` when negated. A repeat counts once."""
+def occurrences(tokens: Tokens, pack: Pack, roles: np.ndarray | None = None) -> sparse.csr_array:
+    """(row, slot) weights, where entry `i` has slot `2i`, or `2i + 1` when negated. A repeat counts once.
+
+    `roles` are those of `clauses.roles`, if the caller has them already.
+    """
+    roles = clauses.roles(tokens, pack) if roles is None else roles
     keys = tokens.rows.astype(np.int64) << 32
-    keys |= tokens.ids << 2 | clauses.negated(tokens, pack).view(np.int8) << 1 | ~clauses.aside(tokens, pack)
+    keys |= tokens.ids << 2 | (roles & NEGATED) << 1 | (roles & ASIDE == 0)
+    silent = np.flatnonzero(roles & SILENT)
+    keys, offsets = np.delete(keys, silent), tokens.offsets - np.searchsorted(silent, tokens.offsets)
     keys.sort()
     # Of a slot's repeats in a row the last is kept, which is one in the main clause if there is any.
     is_last = np.ones(len(keys), bool)
     is_last[:-1] = (keys[1:] ^ keys[:-1]) > 1
     low = keys[is_last].astype(np.int32)
     weights = np.where(low & 1, np.float32(1), np.float32(ASIDE_WEIGHT))
-    offsets = (tokens.offsets - np.searchsorted(np.flatnonzero(~is_last), tokens.offsets)).astype(np.int32)
+    offsets = (offsets - np.searchsorted(np.flatnonzero(~is_last), offsets)).astype(np.int32)
     return sparse.csr_array((weights, low >> 1, offsets), shape=(len(tokens), 2 * len(tokens.vocabulary)))
 
 

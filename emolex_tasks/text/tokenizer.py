@@ -15,12 +15,13 @@ from emolex_tasks.common import arrow
 from emolex_tasks.text import chinese, emoticons
 from emolex_tasks.text.chunks import TEXTS_WORTH_CHUNKS, chunks_of, expanded, with_whole_rows
 from emolex_tasks.text.cleaning import CHAIN_MARK, END_OF_TEXT, Cleaner
+from emolex_tasks.text.emphasis import typed_stress
 from emolex_tasks.text.packs import load_pack
 from emolex_tasks.text.spaced import Spacing
 from emolex_tasks.text.spans import distinct_spans
 from emolex_tasks.text.tokens import CHAIN, Kind, Tokens, Vocabulary, encode, numbering, offsets_of
 
-VERSION = 3  # raise it when the same text would give other tokens, so that stored ones are made again
+VERSION = 4  # raise it when the same text would give other tokens, so that stored ones are made again
 BATCH = 250  # texts cut at once: the strings of a larger batch fall out of the processor's cache
 SPACED_BATCH = 20_000  # here a larger one is faster, since what repeats in it is cut once
 LONGEST_WORD = 40
@@ -30,6 +31,7 @@ Texts: TypeAlias = Sequence[str] | pa.Array  # with no nulls
 _HOLE = "\x01"
 _LETTER = re.compile(r"[^\W\d_]")
 _CONTACT = re.compile(r"(?:\d\D{0,2}){5}")
+_USER_NAME = re.compile(r"(?=.*[a-z]{3})\w*[^\W_]_+[^\W_]\w*")  # such as zhang_san88, but not the face t_t
 _STRETCH = re.compile(r"(.)\1{3,}")
 _PUNCTUATION = {"。": ".", "、": ",", "…": "...", "‼": "!"}
 
@@ -51,15 +53,26 @@ class Tokenizer:
 
     def __call__(self, texts: Texts) -> Tokens:
         """One row of tokens per text."""
-        if self._spacing and not self._spacing.has_spaced_phrases and len(texts) >= TEXTS_WORTH_CHUNKS:
-            return self._by_chunks(texts if isinstance(texts, pa.Array) else arrow.strings(texts, large=True))
-        return self._cut(texts.to_pylist() if isinstance(texts, pa.Array) else texts)
+        chunks, parts = self._parts(texts)
+        return self._cut(parts) if chunks is None else expanded(chunks, self._cut(parts))
 
-    def _by_chunks(self, texts: pa.Array) -> Tokens:
-        chunks = chunks_of(texts)
+    def with_stress(self, texts: Texts) -> tuple[Tokens, np.ndarray]:
+        """The tokens, and each text's number of stretched letters and words in capitals, which tokens lose."""
+        chunks, parts = self._parts(texts)
+        tokens, stress = self._cut(parts), typed_stress(parts, self.pack)
+        if chunks is None:
+            return tokens, stress
+        return expanded(chunks, tokens), chunks.row_sums(stress.take(chunks.ids))
+
+    def _parts(self, texts: Texts) -> tuple[Tokens | None, Sequence[str]]:
+        """The strings to cut: the texts themselves, or their distinct chunks and each text's row of those."""
+        if not self._spacing or self._spacing.has_spaced_phrases or len(texts) < TEXTS_WORTH_CHUNKS:
+            return None, texts.to_pylist() if isinstance(texts, pa.Array) else texts
+        column = texts if isinstance(texts, pa.Array) else arrow.strings(texts, large=True)
+        chunks = chunks_of(column)
         rows = np.flatnonzero(chunks.rows_with(self.clean.may_reach(chunks.vocabulary)))
-        chunks = with_whole_rows(chunks, rows, texts.take(arrow.numbers(rows)).to_pylist())
-        return expanded(chunks, self._cut(chunks.vocabulary))
+        chunks = with_whole_rows(chunks, rows, column.take(arrow.numbers(rows)).to_pylist())
+        return chunks, chunks.vocabulary
 
     def _cut(self, texts: Sequence[str]) -> Tokens:
         if not len(texts):
@@ -138,9 +151,11 @@ class Tokenizer:
         if plain := emoticons.plain_emoji(raw):
             return plain, Kind.EMOTICON
         token = _STRETCH.sub(_thrice, raw)
-        if len(token) > LONGEST_WORD or _CONTACT.search(raw if len(set(raw)) > 2 else token):
+        if len(token) > LONGEST_WORD or _USER_NAME.fullmatch(token):
             return "", Kind.OTHER
-        if _LETTER.search(token):
+        if _CONTACT.search(raw if len(set(raw)) > 2 else token):
+            return "", Kind.OTHER
+        if _LETTER.search(token) or token in self.pack.number_words:
             return token, Kind.HASHTAG if self.pack.spaced and token[0] == "#" else Kind.WORD
         if token[0] in ".,;:!?~。、…":
             return _PUNCTUATION.get(token, token), Kind.PUNCTUATION

@@ -130,7 +130,7 @@ def marked(text, marker):
 
 @pytest.mark.parametrize(
     ("text", "reached"),
-    [("一点也不开心", ["开心"]), ("不是很开心，回家", ["很", "开心"]), ("我不", []), ("不累但是开心", ["累"])]
+    [("一点也不开心", ["开心"]), ("不是很开心，回家", ["很", "开心"]), ("我不", []), ("不去但是开心", ["去"])]
     + [(f"{word}开心", []) for word in ("不错", "不得不", "别人", "没想到")],
 )
 def test_negation_has_a_scope(text, reached):
