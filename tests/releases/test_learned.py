@@ -1,0 +1,28 @@
+import pyarrow as pa
+
+from emolex_tasks.releases.learned import learned_words
+
+COLUMNS = ("term", "emotion", "origin", "evidence")
+ENTRIES = [
+    ("calm", "joy", "starter", 9.0),
+    ("mid", "disgust", "new", 2.0),
+    ("pinned", "fear", "user", 8.0),
+    ("sick", "joy", "changed", 3.0),
+    ("slay", "joy", "new", 7.0),
+]
+
+
+def table(rows):
+    return pa.table(list(map(list, zip(*rows, strict=True))), COLUMNS[: len(rows[0])])
+
+
+def test_learned_words_are_ranked_by_evidence_and_marked_if_the_last_release_differs():
+    previous = table([("sick", "disgust"), ("slay", "joy")])
+    words = learned_words(table(ENTRIES), previous)
+    assert words["term"].to_pylist() == ["slay", "sick", "mid"]
+    assert words["is_recent"].to_pylist() == [False, True, True]
+
+
+def test_with_no_earlier_release_all_are_recent():
+    assert learned_words(table(ENTRIES))["is_recent"].to_pylist() == [True] * 3
+    assert len(learned_words(table(ENTRIES[:1]))) == 0
