@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from emolex_tasks.cli import build, evaluate, export, hashtags, ingest, releases, score, up
+from emolex_tasks.cli import build, evaluate, export, hashtags, ingest, publish, releases, score, up
 from emolex_tasks.common import parallel
 from emolex_tasks.common.errors import UserError, describe
 
@@ -27,6 +27,7 @@ app.command()(evaluate.evaluate)
 app.command()(export.export)
 app.command()(releases.status)
 app.command()(releases.rollback)
+app.command()(publish.publish)
 
 
 def main() -> None:

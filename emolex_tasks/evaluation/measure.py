@@ -1,7 +1,8 @@
 """Measuring any lexicon against labelled sentences or against another lexicon."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple, NotRequired
 
 import numpy as np
 
@@ -15,6 +16,29 @@ from emolex_tasks.lexicon.scorer import Scorer
 from emolex_tasks.text.tokens import Kind, Tokens
 
 
+class SentenceScores(metrics.Classification):
+    """Of the emotional sentences without emoticons, as in the paper; then of more of the sentences."""
+
+    AP: float
+    calibration_error: float
+    with_emoticons: metrics.Classification
+    with_neutral: NotRequired[metrics.Classification]
+
+
+class PairedDrop(NamedTuple):
+    new: float
+    old: float
+    is_significant: bool
+
+
+def common_scheme(labels: Collection[str], scheme: Scheme) -> Scheme:
+    """The labels' own scheme if it is coarser and a lexicon's `scheme` folds into it, else the lexicon's."""
+    own = scheme_of(labels)
+    if not own or len(own) >= len(scheme) or set(own.names).intersection(labels) <= set(scheme.names):
+        return scheme
+    return own if own.folding(scheme.names).any(axis=1).all() else scheme
+
+
 @dataclass(frozen=True)
 class EvaluationSet:
     """Sentences with their right answers in one scheme. Class `len(scheme)` is neutral."""
@@ -26,10 +50,7 @@ class EvaluationSet:
 
     @classmethod
     def of(cls, labelled: Labelled, scorer: Scorer) -> "EvaluationSet":
-        """In the sentences' own scheme if the lexicon's emotions fold into it, else in the lexicon's."""
-        own = scheme_of(labelled.labels)
-        folds = own and len(own) < len(scorer.scheme) and own.folding(scorer.scheme.names).any(axis=1).all()
-        scheme = own if own and folds else scorer.scheme
+        scheme = common_scheme(labelled.labels, scorer.scheme)
         return cls(scheme, scorer.tokenizer(labelled.texts), *labelled.classes(scheme))
 
     @property
@@ -58,11 +79,12 @@ class EvaluationSet:
 Exam = EvaluationSet
 
 
-def on_sentences(scorer: Scorer, sentences: EvaluationSet) -> dict[str, Any]:
+def on_sentences(scorer: Scorer, sentences: EvaluationSet) -> SentenceScores:
     probabilities, is_neutral = sentences.answers(scorer)
     predicted, names = metrics.predictions(probabilities), sentences.scheme.names
     counted, emotional = sentences.is_counted, sentences.is_emotional
-    result = metrics.classification(sentences.gold[counted], predicted[counted], names) | {
+    result: SentenceScores = {
+        **metrics.classification(sentences.gold[counted], predicted[counted], names),
         "AP": metrics.average_precision(
             probabilities[counted], sentences.gold[counted], sentences.gold2[counted]
         ),
@@ -78,7 +100,7 @@ def on_sentences(scorer: Scorer, sentences: EvaluationSet) -> dict[str, Any]:
     return result
 
 
-def against_reference(built: Reference, reference: Reference, scheme: Scheme) -> dict[str, Any]:
+def against_reference(built: Reference, reference: Reference, scheme: Scheme) -> metrics.ReferenceAgreement:
     rows = {word: row for row, word in enumerate(reference.words)}
     shared = np.array([(i, rows[word]) for i, word in enumerate(built.words) if word in rows], int).reshape(
         -1, 2
@@ -86,9 +108,7 @@ def against_reference(built: Reference, reference: Reference, scheme: Scheme) ->
     return metrics.agreement(built.strengths, reference.strengths, shared, scheme.names)
 
 
-def paired_drop(
-    sentences: EvaluationSet, new: Scorer, old: Scorer, draws: int = 500
-) -> tuple[float, float, bool]:
+def paired_drop(sentences: EvaluationSet, new: Scorer, old: Scorer, draws: int = 500) -> PairedDrop:
     """Both macro-F1s on the same sentences, and whether the new one is lower in 97.5% of resamples."""
     counted, classes = sentences.is_counted, len(sentences.scheme)
     gold = sentences.gold[counted]
@@ -100,14 +120,14 @@ def paired_drop(
     samples = np.random.default_rng(0).multinomial(len(gold), cells / len(gold), draws).reshape(draws, *shape)
     is_lower = metrics.macro_f1(samples.sum(axis=3)) < metrics.macro_f1(samples.sum(axis=2))
     cube = cells.reshape(shape)
-    return (
+    return PairedDrop(
         float(metrics.macro_f1(cube.sum(axis=2))),
         float(metrics.macro_f1(cube.sum(axis=1))),
         bool(is_lower.mean() >= 0.975),
     )
 
 
-def describe(result: dict[str, Any]) -> list[str]:
+def describe(result: Mapping[str, Any]) -> list[str]:
     """A line for each kind of measurement in the result."""
     lines = []
     if on := result.get("sentences"):

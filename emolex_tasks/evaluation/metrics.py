@@ -1,12 +1,42 @@
 """The metrics of Song et al. (2015), and the usual macro-F1 with its bootstrap interval."""
 
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 
 from emolex_tasks.common.arrays import ranking, safe_reciprocal
 
 NO_CLASS = -1
+
+
+# Typed dictionaries, since manifests and `--json` hold them as they are.
+class ClassScores(TypedDict):
+    precision: float
+    recall: float
+    f1: float
+    sentences: int
+
+
+class Classification(TypedDict):
+    sentences: int
+    macro_f1: float
+    macro_f1_interval: list[float]
+    MaP: float
+    MaR: float
+    MaF: float
+    accuracy: float
+    coverage: float
+    classes: dict[str, ClassScores]
+    confusion: list[list[int]]
+
+
+class ReferenceAgreement(TypedDict):
+    shared_words: int
+    precision: float
+    recall: float
+    f: float
+    kl: float
+    classes: dict[str, dict[str, int]]
 
 
 def confusion(gold: np.ndarray, predicted: np.ndarray, classes: int) -> np.ndarray:
@@ -52,7 +82,7 @@ def average_precision(scores: np.ndarray, gold: np.ndarray, gold2: np.ndarray) -
     return float(np.mean(per_text * scores.any(axis=1)))
 
 
-def classification(gold: np.ndarray, predicted: np.ndarray, names: list[str]) -> dict[str, Any]:
+def classification(gold: np.ndarray, predicted: np.ndarray, names: list[str]) -> Classification:
     matrix = confusion(gold, predicted, len(names))
     precision, recall, f1 = _per_class(matrix)
     support = matrix.sum(axis=1)
@@ -74,6 +104,12 @@ def classification(gold: np.ndarray, predicted: np.ndarray, names: list[str]) ->
     }
 
 
+def kappa(first: np.ndarray, second: np.ndarray) -> float | None:
+    """Cohen's kappa: agreement beyond chance. None if both give one and the same answer throughout."""
+    chance = sum(np.mean(first == answer) * np.mean(second == answer) for answer in np.unique(first))
+    return float((np.mean(first == second) - chance) / (1 - chance)) if chance < 1 else None
+
+
 def calibration_error(probabilities: np.ndarray, gold: np.ndarray, bins: int = 10) -> float:
     """The mean gap between the top probability and how often it is right (ECE)."""
     confidence = probabilities.max(axis=1)
@@ -85,7 +121,7 @@ def calibration_error(probabilities: np.ndarray, gold: np.ndarray, bins: int = 1
 
 def agreement(
     built: np.ndarray, reference: np.ndarray, shared: np.ndarray, names: list[str]
-) -> dict[str, Any]:
+) -> ReferenceAgreement:
     """Two lexicons' (words, emotions) tables, compared by major emotion on the `shared` pairs of rows.
 
     A reference that ties several emotions for a word, as NRC's does, agrees with any of them.
