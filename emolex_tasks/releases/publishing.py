@@ -7,7 +7,7 @@ from emolex_tasks.common import addresses, storage
 from emolex_tasks.common.errors import UserError
 from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.lexicon.published import PACKAGE_FILE, POINTER_FILE
-from emolex_tasks.releases.store import FORMAT_VERSION, Releases, released_languages
+from emolex_tasks.releases.store import Releases, released_languages
 
 
 def publish_current(workspace: Workspace, lang: str) -> str | None:
@@ -30,9 +30,7 @@ def publish_current(workspace: Workspace, lang: str) -> str | None:
             _upload(release, folder / release.name)
             if before.get("current") != release.name:
                 storage.remove(_receipt(releases))
-                _write(
-                    pointer, json.dumps({"format_version": FORMAT_VERSION, "current": release.name}).encode()
-                )
+                _write(pointer, json.dumps({"current": release.name}).encode())
         storage.write_json(_receipt(releases), str(folder / release.name))
     return str(folder)
 
