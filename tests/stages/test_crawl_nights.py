@@ -2,6 +2,7 @@
 
 import pytest
 
+from emolex_tasks.common import storage
 from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.stages.ingest import crawl as stage
 from emolex_tasks.stages.ingest.crawl_log import describe_failure, failed_sources
@@ -82,3 +83,11 @@ def test_a_night_that_x_no_longer_reaches_is_named_once(crawling):
     crawling.run(ago(20), nightly=True)
     assert crawling.run(ago(1), nightly=True).counts.unreachable_days[0] == ago(19)
     assert crawling.run(nightly=True).days == [DAY]
+
+
+def test_progress_saved_by_format_1_is_continued(crawling):
+    x = crawling.start(FakeX, max_posts=150)
+    x.add("#sad", NOON, count=200)
+    month = crawling.workspace.crawl / "x" / f"{DAY:%Y-%m}.json"
+    storage.write_json(month, {str(DAY): {"en #sad": [100, "100", False, 0]}})
+    assert crawling.run(nightly=True).counts.fetched == 50

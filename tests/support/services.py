@@ -17,6 +17,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+import emoji
+
 SECRET = "s3cret-for-tests"
 
 
@@ -172,13 +174,32 @@ class FakeX(FakeService):
     name = "x"
     NO_CREDIT = Reply(402, {"title": "CreditsDepleted"})
     USAGE_CAPPED = Reply(429, {"type": "https://api.x.com/2/problems/usage-capped"})
+    PARAMETERS = ("query", "start_time", "end_time", "max_results", "next_token")
+    LANGUAGES = ("de", "en", "es", "fr", "it", "pt", "ru", "zh-CN", "zh-TW")
+    word = "post"  # or "tweet", as X's guides still spell the fields
+    withheld = ()  # fields that are left out although they were asked for
 
     def rate_limited(self, seconds, remaining=0):
         headers = {"x-rate-limit-remaining": remaining, "x-rate-limit-reset": int(time.time() + seconds)}
         return Reply(429, {"title": "Too Many Requests"}, headers)
 
     def record(self, post):
-        return {"id": str(post.id), "text": post.text, "created_at": _iso(post.time), "lang": post.lang}
+        whole = {f"note_{self.word}": {"text": post.text}} if len(post.text) > 280 else {}
+        return {
+            "id": str(post.id),
+            "text": post.text[:280],
+            "created_at": _iso(post.time),
+            "lang": post.lang,
+            **whole,
+        }
+
+    def _parse(self, text):
+        """The term and the languages of a query, or None if X's documentation does not allow it."""
+        query = re.fullmatch(r"\(([^()]+)\) (lang:\S+|\(lang:\S+(?: OR lang:\S+)+\)) -is:retweet", text)
+        if not query or len(text) > 512 or "\ufe0f" in emoji.emojize(emoji.demojize(query[1].split('"')[0])):
+            return None
+        languages = re.findall(r"lang:([\w-]+)", query[2])
+        return (query[1], languages) if set(languages) <= set(self.LANGUAGES) else None
 
     def answer(self, request):
         params = request.params
@@ -187,14 +208,22 @@ class FakeX(FakeService):
             return Reply(404)
         if request.bearer != self.secret:
             return Reply(401, {"title": "Unauthorized", "detail": f"Bad token {request.bearer}"})
-        query = re.fullmatch(r"\(([^()]+)\) lang:(\w+) -is:retweet", params["query"])
+        if unknown := params.keys() - {*self.PARAMETERS, f"{self.word}.fields"}:
+            return Reply(400, {"errors": [{"parameters": {name: [params[name]]}} for name in unknown]})
+        fields = set(filter(None, params.get(f"{self.word}.fields", "").split(",")))
+        if fields - {"created_at", "lang", f"note_{self.word}", f"referenced_{self.word}s"}:
+            return Reply(400, {"title": "Invalid Request"})
+        query = self._parse(params["query"])
         start, end = (datetime.fromisoformat(params[key]) for key in ("start_time", "end_time"))
         size, now = int(params["max_results"]), datetime.now(UTC)
         too_old = largest == 100 and start < now - timedelta(days=7)
         if not query or not 10 <= size <= largest or too_old or end > now - timedelta(seconds=10):
             return Reply(400, {"title": "Invalid Request"})
-        found, offset = self.search(*query.groups(), start, end), int(params.get("next_token", 0))
-        data = self.records(found[offset : offset + size])
+        term, languages = query
+        found = [post for post in self.search(term, None, start, end) if post.lang in languages]
+        offset, sent = int(params.get("next_token", 0)), {"id", "text", *fields} - set(self.withheld)
+        records = self.records(found[offset : offset + size])
+        data = [{name: value for name, value in record.items() if name in sent} for record in records]
         more = {"next_token": str(offset + size)} if offset + size < len(found) else {}
         return Reply(200, ({"data": data} if data else {}) | {"meta": {"result_count": len(data), **more}})
 

@@ -73,9 +73,16 @@ class Crawler:
             cursors[query].add(before.cursor)
             empty_pages = 0 if page.records else before.empty_pages + 1
             finished = not page.cursor or page.cursor in cursors[query] or empty_pages >= MOST_EMPTY_PAGES
-            taken = before.taken + len(page.records)
-            progress[query] = Progress(taken, None if finished else page.cursor, finished, empty_pages)
-            self.state.save_page(day.local, query, progress[query], self._keep(page, query, day))
+            kept = self._keep(page, query, day)
+            taken = len(kept if self.service.counts_only_kept else page.records)
+            progress[query] = Progress(
+                taken=before.taken + taken,
+                cursor=None if finished else page.cursor,
+                finished=finished,
+                empty_pages=empty_pages,
+                skipped=before.skipped + len(page.records) - taken,
+            )
+            self.state.save_page(day.local, query, progress[query], kept)
 
     def _fetch(self, query: Query, day: Day, cursor: str | None, size: int) -> Page:
         def attempt() -> Page:
@@ -89,14 +96,14 @@ class Crawler:
 
     def _keep(self, page: Page, query: Query, day: Day) -> list[dict[str, Any]]:
         service = self.service
-        records = [record for record in page.records if service.wanted(record)]
+        records = [record for record in page.records if not service.reason_to_skip(record)]
         lang = query.lang if service.filters_by_language else None
         posts = posts_from_records(records, service.layout, source=service.name, lang=lang).to_pylist()
         in_day = [post for post in posts if post["time"] and day.start <= post["time"] < day.end]
         kept = [post for post in in_day if service.filters_by_language or post["lang"] in self.texts]
         self.counts.fetched += len(page.records)
         self.counts.drop(
-            not_indexable=len(page.records) - len(records),
+            **Counter(filter(None, map(service.reason_to_skip, page.records))),
             other_day=len(posts) - len(in_day),
             unusable=len(records) - len(posts) + len(in_day) - len(kept),
         )

@@ -18,15 +18,18 @@ class Mastodon(Service):
     layout = "mastodon"
     default_url = "https://mastodon.social"
     filters_by_language = False
+    counts_only_kept = True  # most authors leave indexing off, which is the default
     largest_page = 40
     _feed_is_open = False
 
     def search_text(self, term: str) -> str | None:
         return "#" + term.lstrip("#").lower() if re.fullmatch(r"#?\w+", term) else None
 
-    def wanted(self, record: dict[str, Any]) -> bool:
+    def reason_to_skip(self, record: dict[str, Any]) -> str | None:
         account = record.get("account") or {}
-        return not (account.get("bot") or account.get("noindex") or account.get("indexable") is False)
+        if account.get("bot"):
+            return "bot"
+        return "not_indexable" if account.get("noindex") or account.get("indexable") is False else None
 
     def fetch(self, query: Query, day: Day, cursor: str | None, size: int) -> Page:
         is_public = query.text == PUBLIC_TIMELINE

@@ -53,6 +53,7 @@ class Service(ABC):
     default_max_posts: ClassVar[int] = 5000
     default_languages: ClassVar[tuple[str, ...]] = ()
     filters_by_language: ClassVar[bool] = True
+    counts_only_kept: ClassVar[bool] = False  # if not, every post that is sent counts against `max_posts`
     largest_page: int
     reach_days: int | None = None  # how far back it can search, if there is a limit
 
@@ -73,8 +74,8 @@ class Service(ABC):
             return term if term.startswith("#") else f'"{term}"'
         return None  # searches ignore punctuation, so :D would find every lone "d"
 
-    def wanted(self, record: dict[str, Any]) -> bool:
-        return True
+    def reason_to_skip(self, record: dict[str, Any]) -> str | None:
+        return None
 
     def credential(self, field: str = "password", *, required: bool = True) -> str:
         value = os.environ.get(VARIABLES[self.name][field], "").strip()

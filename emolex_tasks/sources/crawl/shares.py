@@ -5,6 +5,8 @@ from typing import NamedTuple, TypeVar
 
 from emolex_tasks.sources.crawl.service import PAGE_STEP, Query
 
+MOST_SENT_PER_POST = 10
+
 
 class Progress(NamedTuple):
     """How far one query has come on one day."""
@@ -13,6 +15,12 @@ class Progress(NamedTuple):
     cursor: str | None = None
     finished: bool = False
     empty_pages: int = 0  # in a row
+    skipped: int = 0  # posts that were sent but are not counted in `taken`
+
+    @property
+    def spent(self) -> int:
+        """How much of `max_posts` it has used. A query whose posts are all skipped must end too."""
+        return max(self.taken, (self.taken + self.skipped) // MOST_SENT_PER_POST)
 
 
 def next_request(
@@ -24,11 +32,11 @@ def next_request(
     """
     by_language: dict[str, int] = defaultdict(int)
     for query, state in progress.items():
-        by_language[query.lang] += state.taken
+        by_language[query.lang] += state.spent
     unfinished: dict[str, dict[Query, int]] = defaultdict(dict)
     for query in queries:
         if not (state := progress.get(query, Progress())).finished:
-            unfinished[query.lang][query] = state.taken
+            unfinished[query.lang][query] = state.spent
     left = allowance - sum(by_language.values())
     if left < PAGE_STEP or not unfinished:
         return None

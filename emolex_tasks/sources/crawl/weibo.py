@@ -8,7 +8,8 @@ from emolex_tasks.sources.crawl.service import PAGE_STEP, Day, Page, Query, Serv
 
 MOST_RESULTS = 1000  # of one query
 SERVER_FAULTS = (10001, 10002, 10003, 10009, 10010, 10011)
-NO_PERMISSION = 10014
+ADDRESS_REFUSED = 10004
+NO_PERMISSION = (10005, 10014)
 RATE_LIMITS = (10022, 10023, 10024)
 TOKEN_FAULTS = (10006, *range(21300, 21400), 21501)
 
@@ -52,7 +53,9 @@ class Weibo(Service):
             self.client.hold_until((time.time() // 3600 + 1) * 3600 + 60)  # its limits count by the hour
         if code in (*RATE_LIMITS, *SERVER_FAULTS):
             raise TransientError(cause)
-        if code == NO_PERMISSION:
+        if code == ADDRESS_REFUSED:
+            raise PermanentError(f"{cause}: it limits this IP address; check the app's allowed addresses")
+        if code in NO_PERMISSION:
             raise PermanentError(f"{cause}: this app may not search; ask Weibo for the commercial search API")
         if code in TOKEN_FAULTS:
             raise self.needs_credentials(f"{cause}: the token is wrong or has expired")

@@ -5,6 +5,7 @@ from datetime import date, timedelta
 
 import pytest
 
+from emolex_tasks import resources
 from emolex_tasks.config.sources import XSettings
 from emolex_tasks.sources.crawl.client import Client
 from emolex_tasks.sources.crawl.errors import TransientError
@@ -71,10 +72,70 @@ def test_weibo_goes_past_an_empty_page_and_a_server_fault(crawling):
     assert crawling.run().counts.stored == 20
 
 
-def test_weibo_names_a_missing_permission(crawling):
-    weibo = crawling.start(FakeWeibo)
-    weibo.outage = weibo.error(10014)
-    assert "commercial search" in crawling.run().error
+@pytest.mark.parametrize(
+    ("code", "cause"), [(10004, "IP address"), (10005, "commercial search"), (10014, "commercial search")]
+)
+def test_weibo_names_a_refused_address_or_a_missing_permission(crawling, code, cause):
+    weibo = crawling.start(FakeWeibo, {"zh": ["a", "b"]})
+    weibo.outage = weibo.error(code)
+    result = crawling.run()
+    assert cause in result.error
+    assert (result.counts.bad_queries, len(weibo.requests)) == ({}, 1)
+
+
+@pytest.mark.parametrize("lang", resources.languages())
+def test_x_accepts_every_shipped_query(crawling, lang):
+    crawling.start(FakeX, queries=None, languages=[lang])
+    result = crawling.run()
+    assert (result.status, result.counts.bad_queries) == ("done", {})
+
+
+def test_x_is_asked_for_both_kinds_of_chinese_and_quotes_emoji_with_a_variant(crawling):
+    queries = [SERVICES["x"](XSettings()).search_text(term) for term in ("❤", "☺\ufe0f", "😭")]
+    assert queries == ['"❤"', '"☺\ufe0f"', "😭"]
+    x = crawling.start(FakeX, {"zh": [queries[0], "☺"]})
+    x.add("开心❤", NOON, lang="zh-CN")
+    x.add("開心❤", NOON, lang="zh-TW")
+    assert list(crawling.run().counts.bad_queries) == ["☺"]
+    assert [post["lang"] for post in crawling.posts()] == ["zh", "zh"]
+
+
+@pytest.mark.parametrize(("word", "requests"), [("post", 2), ("tweet", 3)])
+def test_x_gives_long_posts_whole_under_either_spelling_of_its_fields(crawling, word, requests):
+    x = crawling.start(FakeX)
+    x.word = word
+    x.add(text := "#sad " + "so " * 200 + "long", NOON, count=150)
+    crawling.run()
+    assert (crawling.texts(), len(x.requests)) == ([text] * 150, requests)
+
+
+@pytest.mark.parametrize("field", ["created_at", "lang", "text"])
+def test_x_stops_at_the_first_page_that_lacks_a_field_and_the_day_stays_open(crawling, field):
+    x = crawling.start(FakeX)
+    x.add("#sad", NOON, count=250)
+    x.withheld = [field]
+    assert field in crawling.run().error
+    assert len(x.requests) == 1
+    x.withheld = []
+    assert crawling.run().counts.stored == 250
+
+
+def test_mastodon_counts_only_the_posts_that_it_keeps(crawling):
+    mastodon = crawling.start(FakeMastodon, max_posts=100)
+    for n in range(1000):
+        mastodon.add("#sad", NOON + timedelta(seconds=n), account={"indexable": n % 5 == 0})
+    result = crawling.run()
+    assert 90 < result.counts.stored <= 100
+    assert f"{result.counts.stored * 4} by authors who do not allow indexing" in describe_crawl(result)[0]
+
+
+def test_a_mastodon_hashtag_with_nothing_to_keep_ends_and_leaves_the_others_their_share(crawling):
+    mastodon = crawling.start(FakeMastodon, {"en": ["#closed", "#open"]}, max_posts=100)
+    mastodon.add("#closed", NOON, count=3000, account={"indexable": False})
+    mastodon.add("#open", NOON, count=200)
+    assert crawling.run().counts.stored >= 40
+    assert len(mastodon.served) <= 1000
+    assert crawling.run().counts.fetched == 0
 
 
 def test_x_goes_past_an_empty_page(crawling):
@@ -157,7 +218,7 @@ def test_mastodon_accounts_for_each_post_that_it_leaves_out(crawling):
     mastodon.add("relayed late #sad", NOON, created_at="2020-01-01T00:00:00.000Z")
     counts = crawling.run().counts
     assert crawling.texts() == ["kept #sad"]
-    assert counts.dropped == {"not_indexable": 3, "other_day": 1, "unusable": 2}
+    assert counts.dropped == {"bot": 1, "not_indexable": 2, "other_day": 1, "unusable": 2}
     assert counts.fetched == 7 == counts.stored + sum(counts.dropped.values())
 
 
