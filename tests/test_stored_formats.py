@@ -11,7 +11,7 @@ from emolex_tasks.common.errors import UserError
 from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.releases.store import Releases
 from emolex_tasks.stages.ingest.files import ingest_files
-from emolex_tasks.stages.status import status
+from emolex_tasks.stages.status import describe_attention, status
 from tests.support.building import SAMPLE, built, refusal, run
 
 STORED = Path(__file__).parent / "stored"
@@ -34,12 +34,12 @@ def test_its_release_scores_as_it_did(old):
 
 def test_its_corpus_is_whole_and_takes_more(old, tmp_path):
     state = status(old)
-    assert (state["languages"]["zh"]["posts"], state["attention"]) == (258, [])
+    assert (state.languages["zh"].posts, describe_attention(state)) == (258, [])
     (tmp_path / "again.csv").write_text(
         "text,created_at\n阳台的花全开了，看着就欢喜，开心[嘻嘻],2024-01-01 12:33:00\n新的一天[哈哈],\n",
         "utf-8",
     )
-    assert ingest_files(old, [tmp_path / "again.csv"], None)["stored"] == 1
+    assert ingest_files(old, [tmp_path / "again.csv"], None).stored == 1
     manifest = built(old).manifest
     assert (manifest["funnel"]["posts"], manifest["settings"]["min_count"]) == (259, 3)
     assert Releases(old, "zh").roll_back().name.startswith("0001")

@@ -34,7 +34,9 @@ def import_options(
 
 
 def ingest(
-    files: Annotated[list[Path], typer.Argument(help="Files, folders or globs.", readable=False)],
+    files: Annotated[
+        list[str], typer.Argument(help="Files, folders, globs or addresses such as s3://bucket/posts.")
+    ],
     lang: Annotated[
         str | None, typer.Option(show_default="detected", help="The language of posts that name none.")
     ] = None,
@@ -53,7 +55,7 @@ def ingest(
 
     def report(account: stage.Account) -> None:
         if as_json:
-            print_json(account)
+            print_json(account.as_json())
         else:
             print(*stage.describe_account(account), sep="\n")
 
@@ -62,7 +64,7 @@ def ingest(
         with progress("Importing posts"):
             account = stage.ingest_files(Workspace.at(home), files, options, restore=restore)
     except stage.FilesRefused as refusal:
-        if refusal.account["files"] + len(refusal.account["set_aside"]) > 1:
+        if refusal.account.files + len(refusal.account.set_aside) > 1:
             report(refusal.account)
         raise
     report(account)

@@ -1,11 +1,15 @@
 """`emolex status` and `emolex rollback`."""
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from emolex_tasks.cli.common import Home, Json, Lang, print_json
+from emolex_tasks.cli.common import Home, Json, Lang, print_json, tell
+from emolex_tasks.common.errors import UserError, describe
 from emolex_tasks.config.workspace import Workspace
+
+if TYPE_CHECKING:
+    from emolex_tasks.stages.status import ReleaseSummary
 
 
 def status(as_json: Json = False, home: Home = None) -> None:
@@ -14,26 +18,26 @@ def status(as_json: Json = False, home: Home = None) -> None:
 
     state = stage.status(Workspace.at(home))
     if as_json:
-        return print_json(state)
-    print(f"Workspace {state['home']}")
-    for lang, facts in state["languages"].items():
-        span = f", {facts['first']:%Y-%m-%d} to {facts['last']:%Y-%m-%d} UTC" if facts["first"] else ""
-        print(f"\n{lang}: {facts['posts']:,} posts ({facts['undated']:,} undated){span}")
-        for release in facts.get("releases", []):
-            print(_release_line(release, facts["current"]))
-    if state["to_build"]:
-        print(f"\nChanged since the last build: {', '.join(state['to_build'])}")
-    print("\nNeeds attention:" if state["attention"] else "\nNothing needs attention.")
-    return print(*(f"  - {line}\n" for line in state["attention"]), sep="", end="")
+        print_json(state.as_json())
+        return
+    print(f"Workspace {state.home}")
+    for lang, facts in state.languages.items():
+        span = f", {facts.first:%Y-%m-%d} to {facts.last:%Y-%m-%d} {state.timezone}" if facts.first else ""
+        print(f"\n{lang}: {facts.posts:,} posts ({facts.undated:,} undated){span}")
+        for release in facts.releases:
+            print(_release_line(release, facts.current))
+    if state.to_build:
+        print(f"\nChanged since the last build: {', '.join(state.to_build)}")
+    attention = stage.describe_attention(state)
+    print("\nNeeds attention:" if attention else "\nNothing needs attention.")
+    print(*(f"  - {line}\n" for line in attention), sep="", end="")
 
 
-def _release_line(release: dict[str, Any], current: str | None) -> str:
-    mark = "current" if release["version"] == current else "held" if release["held"] else ""
-    quality = (
-        f", macro-F1 {release['macro_f1']:.3f} on {release['measured_on']}" if release["macro_f1"] else ""
-    )
-    size = f"{release['method']}, {release['entries']:,} entries"
-    return f"  {mark:<8}{release['version']}  {release['created'][:10]}  {size}{quality}"
+def _release_line(release: "ReleaseSummary", current: str | None) -> str:
+    mark = "current" if release.version == current else "held" if release.held else ""
+    quality = f", macro-F1 {release.macro_f1:.3f} on {release.measured_on}" if release.macro_f1 else ""
+    size = f"{release.method}, {release.entries:,} entries"
+    return f"  {mark:<8}{release.version}  {release.created[:10]}  {size}{quality}"
 
 
 def rollback(
@@ -46,12 +50,22 @@ def rollback(
     home: Home = None,
 ) -> None:
     """Make an earlier release current again, or one that the gate held back."""
+    from emolex_tasks.releases.choosing import choose_language
+    from emolex_tasks.releases.publishing import publish_current
     from emolex_tasks.releases.store import Releases
-    from emolex_tasks.resources import check_language
 
-    store = Releases(Workspace.at(home), check_language(lang or "zh"))
+    workspace = Workspace.at(home)
+    store = Releases(workspace, choose_language(workspace, lang))
     path = store.make_current(to) if to else store.roll_back()
     if as_json:
         print_json({"lang": store.lang, "current": path.name, "path": str(path)})
     else:
         print(f"The current {store.lang} release is now {path.name}: {path}")
+    try:
+        address = publish_current(workspace, store.lang)
+    except (UserError, OSError) as error:
+        # Running the same command again would go back one release more.
+        again = f"emolex rollback --lang {store.lang} --to {path.name}"
+        raise UserError(f"it is not published yet ({describe(error)}); `{again}` tries again") from error
+    if address:
+        tell(f"Published to {address}")

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from emolex_tasks import resources
-from emolex_tasks.common import storage
+from emolex_tasks.common import addresses, storage
 from emolex_tasks.common.errors import UserError
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ class Workspace:
 
     def create(self) -> Self:
         """Make whatever is missing; safe to call on a workspace in use."""
-        self.inbox.mkdir(parents=True, exist_ok=True)
+        (self.home / "inbox").mkdir(parents=True, exist_ok=True)
         if not self.settings_file.exists():
             storage.write_text(self.settings_file, (resources.DATA / "emolex.toml").read_text("utf-8"))
         if not self.marker.exists():
@@ -64,6 +64,11 @@ class Workspace:
             paths[name] = absolute if isinstance(getattr(settings, name), list) else absolute[0]
         return settings.model_copy(update=paths)
 
+    def locate(self, name: str) -> Path:
+        """An address such as `s3://bucket/posts`, or a path, which may be relative to the workspace."""
+        path = addresses.locate(name)
+        return path if addresses.is_remote(path) else self.home / path
+
     def lock(self, name: str) -> "FileLock":
         """A lock between processes, which the system frees if its holder dies."""
         from filelock import FileLock
@@ -80,11 +85,11 @@ class Workspace:
 
     @property
     def inbox(self) -> Path:
-        return self.home / "inbox"
+        return self.locate("inbox")
 
     @property
     def archive(self) -> Path:
-        return self.home / "archive"
+        return self.locate("archive")
 
     @property
     def corpus(self) -> Path:

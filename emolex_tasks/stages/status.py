@@ -2,78 +2,173 @@
 
 import os
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from datetime import date, datetime
+from pathlib import Path
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from emolex_tasks.common.errors import UserError, describe
 from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.corpus.manifest import Slice, end_times, read_manifest
 from emolex_tasks.corpus.store import read_slice
 from emolex_tasks.lexicon.scorer import Scorer
+from emolex_tasks.releases.publishing import unpublished
 from emolex_tasks.releases.store import Releases, released_languages
-from emolex_tasks.stages.build import pipeline as build
-from emolex_tasks.stages.ingest import files as ingest
+from emolex_tasks.stages.build.pipeline import stale_languages
+from emolex_tasks.stages.ingest import inbox
+from emolex_tasks.stages.ingest.account import SetAside, describe_files_without_day, describe_missing_days
+from emolex_tasks.stages.ingest.crawl_log import SourceFailure, describe_failure, failed_sources
 
 LOW_DISK_BYTES = 10**9
 SHOWN_RELEASES = 10
 
 
-def status(workspace: Workspace) -> dict[str, Any]:
+@dataclass(frozen=True)
+class ReleaseSummary:
+    version: str
+    created: str
+    method: str
+    entries: int
+    macro_f1: float | None
+    measured_on: str
+    held: str | None  # why it was not made current
+
+
+@dataclass
+class LanguageStatus:
+    posts: int
+    undated: int
+    first: datetime | None  # in the workspace's time zone
+    last: datetime | None
+    current: str | None = None
+    release_count: int = 0
+    releases: list[ReleaseSummary] = field(default_factory=list)  # the latest few, and the current one
+
+
+@dataclass(frozen=True)
+class HeldBuild:
+    lang: str
+    version: str
+    reason: str
+
+
+@dataclass
+class Status:
+    home: Path
+    free_bytes: int
+    timezone: str = "UTC"
+    languages: dict[str, LanguageStatus] = field(default_factory=dict)
+    to_build: list[str] = field(default_factory=list)  # languages that changed since their last build
+    faults: list[str] = field(default_factory=list)  # the errors met in reading the workspace
+    held: list[HeldBuild] = field(default_factory=list)  # latest builds that are not current
+    set_aside: list[SetAside] = field(default_factory=list)
+    missing_days: list[date] = field(default_factory=list)  # that a run asked the archive for, in vain
+    files_without_day: list[str] = field(default_factory=list)  # in the archive
+    failed_sources: list[SourceFailure] = field(default_factory=list)
+    unpublished: list[str] = field(default_factory=list)  # languages whose published copy is behind
+    read_only: list[Path] = field(default_factory=list)
+
+    def as_json(self) -> dict[str, Any]:
+        failures = [failure._asdict() for failure in self.failed_sources]
+        return asdict(self) | {"failed_sources": failures, "attention": describe_attention(self)}
+
+
+def status(workspace: Workspace) -> Status:
+    """Reads only the workspace, never the network. A part that cannot be read is noted under `faults`."""
     if not workspace.marker.exists():
         raise UserError(
             f"{workspace.home} is not a workspace yet; `emolex build FILE` or `emolex up` makes one"
         )
-    attention: list[str] = []
+    state = Status(workspace.home, shutil.disk_usage(workspace.home).free)
 
-    def checked(function: Any, *arguments: Any) -> Any:
+    @contextmanager
+    def noting_faults() -> Iterator[None]:
         try:
-            return function(*arguments)
+            yield
         except (UserError, OSError) as error:
-            attention.append(describe(error))
-            return None
+            state.faults = list(dict.fromkeys([*state.faults, describe(error)]))
 
     manifest = read_manifest(workspace)
     for part in manifest.slices:
-        checked(read_slice, workspace, part, ["key"])
-    languages = {}
+        with noting_faults():
+            read_slice(workspace, part, ["key"])
+    with noting_faults():
+        state.timezone = workspace.settings.timezone
     for lang in sorted({*manifest.languages(), *released_languages(workspace)}):
-        store = Releases(workspace, lang)
-        languages[lang] = _corpus(manifest.of(lang)) | (checked(_releases, store) or {})
-        if current := languages[lang].get("current"):
-            checked(Scorer.load, store.folder / current)
-        if (pointer := checked(store.pointer)) and (reason := pointer.held.get(pointer.last_built)):
-            attention.append(f"The latest {lang} build, {pointer.last_built}, is not current: {reason}")
-    attention += [f"Set aside: {problem['reason']}" for problem in ingest.problems(workspace)]
-    stale = checked(build.stale_languages, workspace) or []
-    for folder in (workspace.home, workspace.corpus, workspace.work, workspace.releases):
-        if folder.exists() and not os.access(folder, os.W_OK):
-            attention.append(f"{folder} is read-only; make it writable")
-    if (free := shutil.disk_usage(workspace.home).free) < LOW_DISK_BYTES:
-        attention.append(
-            f"Only {free / 1e6:,.0f} MB of disk is free; free some, for one by deleting {workspace.work}"
+        state.languages[lang] = _corpus(manifest.of(lang), ZoneInfo(state.timezone))
+        with noting_faults():
+            _add_releases(state, Releases(workspace, lang))
+    with noting_faults():
+        ledger = inbox.read_ledger(workspace)
+        state.missing_days, state.files_without_day = ledger.missing_days, ledger.files_without_day
+        state.set_aside = inbox.set_aside_files(workspace)
+    with noting_faults():
+        state.failed_sources = failed_sources(workspace)
+    with noting_faults():
+        state.unpublished = unpublished(workspace)
+    with noting_faults():
+        state.to_build = stale_languages(workspace)
+    folders = (workspace.home, workspace.corpus, workspace.work, workspace.releases)
+    state.read_only = [folder for folder in folders if folder.exists() and not os.access(folder, os.W_OK)]
+    return state
+
+
+def _corpus(slices: list[Slice], zone: ZoneInfo) -> LanguageStatus:
+    times = [time.astimezone(zone) for time in end_times(slices)]
+    return LanguageStatus(
+        posts=sum(part.posts for part in slices),
+        undated=sum(part.posts for part in slices if not part.first),
+        first=min(times, default=None),
+        last=max(times, default=None),
+    )
+
+
+def _add_releases(state: Status, store: Releases) -> None:
+    language, pointer = state.languages[store.lang], store.pointer()
+    current, versions = store.current(), store.versions()
+    language.current, language.release_count = current.name if current else None, len(versions)
+    if pointer.last_built in pointer.held:
+        state.held.append(HeldBuild(store.lang, pointer.last_built, pointer.held[pointer.last_built]))
+    for version in sorted({*versions[-SHOWN_RELEASES:], *pointer.history[-1:]}):
+        manifest = store.manifest(version)
+        language.releases.append(
+            ReleaseSummary(
+                **{name: manifest[name] for name in ("version", "created", "method", "entries")},
+                macro_f1=manifest["metrics"].get("sentences", {}).get("macro_f1"),
+                measured_on=manifest["metrics"]["measured_on"],
+                held=pointer.held.get(version),
+            )
         )
-    return {"home": str(workspace.home), "languages": languages, "to_build": stale, "attention": attention}
+    if current:
+        Scorer.load(current)  # raises if its files are damaged
 
 
-def _corpus(slices: list[Slice]) -> dict[str, Any]:
-    times = end_times(slices)
-    return {
-        "posts": sum(part.posts for part in slices),
-        "undated": sum(part.posts for part in slices if not part.first),
-        "first": min(times, default=None),
-        "last": max(times, default=None),
-    }
-
-
-def _releases(store: Releases) -> dict[str, Any]:
-    current, held, versions = store.current(), store.pointer().held, store.versions()
-    shown = sorted({*versions[-SHOWN_RELEASES:], *([current.name] if current else [])})
-    releases = [
-        {
-            **{name: manifest[name] for name in ("version", "created", "method", "entries")},
-            "macro_f1": manifest["metrics"].get("sentences", {}).get("macro_f1"),
-            "measured_on": manifest["metrics"]["measured_on"],
-            "held": held.get(manifest["version"]),
-        }
-        for manifest in map(store.manifest, shown)
+def describe_attention(state: Status) -> list[str]:
+    """A line for each thing that needs attention."""
+    lines = [
+        *state.faults,
+        *(
+            f"The latest {held.lang} build, {held.version}, is not current: {held.reason}"
+            for held in state.held
+        ),
+        *(f"Set aside: {file.reason}" for file in state.set_aside),
+        *map(describe_failure, state.failed_sources),
+        *(
+            f"The current {lang} release is not published yet; the next run tries again"
+            for lang in state.unpublished
+        ),
+        *(f"{folder} is read-only; make it writable" for folder in state.read_only),
     ]
-    return {"current": current and current.name, "release_count": len(versions), "releases": releases}
+    if state.missing_days:
+        lines.append(describe_missing_days(state.missing_days))
+    if state.files_without_day:
+        lines.append(describe_files_without_day(state.files_without_day))
+    if state.free_bytes < LOW_DISK_BYTES:
+        lines.append(
+            f"Only {state.free_bytes / 1e6:,.0f} MB of disk is free; free some, "
+            f"for example by deleting {state.home / 'work'}"
+        )
+    return lines

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from datetime import date
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 from zoneinfo import ZoneInfo
@@ -24,7 +25,9 @@ from emolex_tasks.sources import languages
 from emolex_tasks.sources.files import layouts, opening, tables
 from emolex_tasks.sources.files.opening import BadFile
 from emolex_tasks.stages.ingest import inbox
-from emolex_tasks.stages.ingest.account import Account, Tally, describe_account
+from emolex_tasks.stages.ingest.account import Account, Night, SetAside, describe_account
+from emolex_tasks.stages.ingest.archive import Archive
+from emolex_tasks.stages.ingest.crawl_log import days_between
 from emolex_tasks.text.emoticons import has_emoticon
 
 __all__ = ["FilesRefused", "describe_account", "ingest_files", "ingest_night", "problems", "queue_files"]
@@ -36,8 +39,8 @@ class FilesRefused(UserError):
     """Some of the files could not be read. The others were imported, as `account` shows."""
 
     def __init__(self, account: Account) -> None:
-        first, *others = account["set_aside"]
-        super().__init__(first["reason"] + (f" ({len(others)} more were refused too)" if others else ""))
+        first, *others = account.set_aside
+        super().__init__(first.reason + (f" ({len(others)} more were refused too)" if others else ""))
         self.account = account
 
 
@@ -59,7 +62,7 @@ def ingest_files(
     options = _with_defaults(workspace, options)
     files = opening.expand(paths)
     workspace.create()
-    total, importer = Tally(), Importer(workspace)
+    total, importer = Account(), Importer(workspace)
     for path in files:
         try:
             total.add(_import(importer, path, options, "all" if restore else "bulk"))
@@ -67,8 +70,8 @@ def ingest_files(
             total.set_aside.append(_problem(path, error))
     _tidy(workspace, total)
     if total.set_aside:
-        raise FilesRefused(total.account())
-    return total.account()
+        raise FilesRefused(total)
+    return total
 
 
 def queue_files(
@@ -84,58 +87,86 @@ def queue_files(
     return files
 
 
-def ingest_night(
-    workspace: Workspace, first_day: date | None = None, last_day: date | None = None
-) -> Account:
-    """Take the queued files, what is new in `inbox/`, and `archive/<day>.*` for the given days."""
-    defaults = _with_defaults(workspace, None)
-    total, importer = Tally(), Importer(workspace)
+def ingest_night(workspace: Workspace, first_day: date | None = None, last_day: date | None = None) -> Night:
+    """Take the queued files, what is new in the inbox, and the archive's files for the given days."""
+    ends = [day for day in (first_day, last_day) if day]
+    days = days_between(ends[0], ends[-1]) if ends else []
     with inbox.changing_ledger(workspace.create()) as ledger:
-        queued = {workspace.home / key: options for key, options in ledger.queued.items()}
-        found = [*inbox.inbox_files(workspace), *inbox.archive_files(workspace, first_day, last_day)]
-        stamps = {path: inbox.stamp_of(path) for path in [*queued, *found]}
-        known = {path: ledger.seen.get(inbox.key_of(workspace, path)) for path in stamps}
-        due = {
-            path: stamp
-            for path, stamp in stamps.items()
-            if path in queued or _is_due(known[path], stamp, defaults)
-        }
-        growing = inbox.still_growing(due)
+        archive = Archive.of(workspace)
+        by_day = {day: archive.files_of(day) for day in days}
+        loose = [*map(workspace.locate, ledger.queued), *inbox.files_of(workspace, workspace.inbox)]
         # What is gone needs no attention. A queued file is reported until the night after.
-        present = {inbox.key_of(workspace, path) for path in stamps}
-        ledger.seen = {
-            key: seen
-            for key, seen in ledger.seen.items()
-            if key in present or (key.startswith("archive") and (workspace.home / key).exists())
-        }
-        for path, stamp in due.items():
-            key, options = inbox.key_of(workspace, path), queued.get(path, defaults)
-            seen = inbox.Seen(stamp=stamp, options=storage.fingerprint(options.model_dump()))
-            try:
-                if path in growing:
-                    raise _StillGrowing
-                total.add(_import(importer, path, options, "bulk" if path in queued else "none", stamp))
-            except _StillGrowing:
-                total.waiting.append(inbox.storable(path))
-                continue
-            except BadFile as error:
-                total.set_aside.append(_problem(path, error))
-                seen.reason = total.set_aside[-1]["reason"]
-                if getattr(error.__cause__, "errno", None):
-                    seen.options = ""  # the system's refusal, not the content: try again each night
-            ledger.seen[key] = seen
-            ledger.queued.pop(key, None)
-    _tidy(workspace, total)
-    return total.account()
+        present = {inbox.key_of(workspace, path) for path in (*loose, *archive.dated)}
+        ledger.seen = {key: seen for key, seen in ledger.seen.items() if key in present}
+        due = _due(workspace, ledger, [*loose, *chain.from_iterable(by_day.values())])
+        account = _take(workspace, ledger, due)
+        without_file = [day for day in days if not by_day[day]]
+        missing = {*ledger.missing_days, *archive.expected(without_file)}
+        ledger.missing_days = sorted(day for day in missing if archive.dated and not archive.files_of(day))
+        ledger.files_without_day = list(map(inbox.storable, archive.undated))
+        stored_before = [
+            day
+            for day, files in by_day.items()
+            if files
+            and not any(path in due or ledger.seen[inbox.key_of(workspace, path)].reason for path in files)
+        ]
+    _tidy(workspace, account)
+    return Night(
+        **vars(account),
+        still_set_aside=[file for file in inbox.set_aside_files(workspace) if file not in account.set_aside],
+        has_archive=bool(archive.dated or archive.undated),
+        days_without_file=without_file,
+        days_stored_before=stored_before,
+        files_without_day=ledger.files_without_day,
+    )
+
+
+def _due(workspace: Workspace, ledger: inbox.Ledger, files: list[Path]) -> dict[Path, inbox.Stamp | None]:
+    """The files that are queued, new or changed, or were set aside under other options."""
+    options = storage.fingerprint(_with_defaults(workspace, None).model_dump())
+    due = {}
+    for path in dict.fromkeys(files):
+        key, stamp = inbox.key_of(workspace, path), inbox.stamp_of(path)
+        seen = ledger.seen.get(key)
+        if (
+            key in ledger.queued
+            or not seen
+            or seen.stamp != stamp
+            or (seen.reason and seen.options != options)
+        ):
+            due[path] = stamp
+    return due
+
+
+def _take(workspace: Workspace, ledger: inbox.Ledger, due: dict[Path, inbox.Stamp | None]) -> Account:
+    defaults, growing = _with_defaults(workspace, None), inbox.still_growing(due)
+    total, importer = Account(), Importer(workspace)
+    for path, stamp in due.items():
+        key = inbox.key_of(workspace, path)
+        options = ledger.queued.get(key, defaults)
+        seen = inbox.Seen(stamp=stamp, options=storage.fingerprint(options.model_dump()))
+        try:
+            if path in growing:
+                raise _StillGrowing
+            account = _import(importer, path, options, "none", stamp)
+            if account.empty:
+                raise BadFile(f"{path} is empty or has only a header; replace or remove it")
+            total.add(account)
+        except _StillGrowing:
+            total.waiting.append(inbox.storable(path))
+            continue
+        except BadFile as error:
+            total.set_aside.append(_problem(path, error))
+            seen.reason = total.set_aside[-1].reason
+            if getattr(error.__cause__, "errno", None):
+                seen.options = ""  # the system's refusal, not the content: try again each night
+        ledger.seen[key] = seen
+        ledger.queued.pop(key, None)
+    return total
 
 
 def problems(workspace: Workspace) -> list[dict[str, str]]:
-    """The files that were set aside and have not changed since, each with its reason."""
-    return [
-        {"file": str(workspace.home / key), "reason": seen.reason}
-        for key, seen in inbox.read_ledger(workspace).seen.items()
-        if seen.reason and inbox.stamp_of(workspace.home / key) == seen.stamp
-    ]
+    return list(map(vars, inbox.set_aside_files(workspace)))
 
 
 def forget_damaged(workspace: Workspace, *, dry_run: bool = False) -> int:
@@ -147,12 +178,6 @@ def forget_damaged(workspace: Workspace, *, dry_run: bool = False) -> int:
     return lost
 
 
-def _is_due(seen: inbox.Seen | None, stamp: inbox.Stamp | None, options: ImportSettings) -> bool:
-    if seen is None or seen.stamp != stamp:
-        return True
-    return seen.reason is not None and seen.options != storage.fingerprint(options.model_dump())
-
-
 def _with_defaults(workspace: Workspace, options: ImportSettings | None) -> ImportSettings:
     merged = workspace.settings.ingest.model_copy(
         update=options.model_dump(exclude_none=True) if options else {}
@@ -162,11 +187,11 @@ def _with_defaults(workspace: Workspace, options: ImportSettings | None) -> Impo
     return merged
 
 
-def _problem(path: Path, error: BadFile) -> dict[str, str]:
-    return {"file": inbox.storable(path), "reason": inbox.storable(describe(error))}
+def _problem(path: Path, error: BadFile) -> SetAside:
+    return SetAside(inbox.storable(path), inbox.storable(describe(error)))
 
 
-def _tidy(workspace: Workspace, total: Tally) -> None:
+def _tidy(workspace: Workspace, total: Account) -> None:
     # Joining slices changes the corpus, so a night that stored nothing must not do it.
     if total.stored:
         store.compact(workspace)
@@ -179,23 +204,24 @@ def _read(path: Path, options: ImportSettings) -> Iterator[tables.PostRows]:
 
 def _import(
     importer: Importer, path: Path, options: ImportSettings, restore: str, stamp: inbox.Stamp | None = None
-) -> Tally:
+) -> Account:
     """Import all of one file or none of it. With a `stamp`, the file must still have it at the end."""
-    tally = Tally(files=1)
+    account = Account(files=1)
 
     def batches() -> Iterator[pa.Table]:
-        yield from _posts(importer.workspace, path, options, tally)
+        yield from _posts(importer.workspace, path, options, account)
         if stamp and inbox.stamp_of(path) != stamp:
             raise _StillGrowing
 
     added = importer.add(batches(), restore)
-    tally.stored = added.stored
-    tally.dropped.update(duplicate=added.duplicates, forgotten=added.forgotten)
-    return tally
+    account.stored = added.stored
+    account.empty = [] if account.read else [inbox.storable(path)]
+    account.dropped.update(duplicate=added.duplicates, forgotten=added.forgotten)
+    return account
 
 
-def _posts(workspace: Workspace, path: Path, options: ImportSettings, tally: Tally) -> Iterator[pa.Table]:
-    """The file's posts. On the way, fills in the tally and writes the rejects file."""
+def _posts(workspace: Workspace, path: Path, options: ImportSettings, account: Account) -> Iterator[pa.Table]:
+    """The file's posts. On the way, fills in the account and writes the rejects file."""
     zone, source, detect = workspace.settings.timezone, inbox.storable(path.name), languages.Detector()
     rejects_file = workspace.home / "rejects" / f"{source[:50]}.{storage.fingerprint(path)[:8]}.csv"
     storage.remove(rejects_file)
@@ -216,13 +242,13 @@ def _posts(workspace: Workspace, path: Path, options: ImportSettings, tally: Tal
                     stack.enter_context(temporary.open("w", encoding="utf-8-sig", newline=""))
                 )
                 rejects.writerow(["file", "line", "cause"])
-                tally.rejects.append(inbox.storable(rejects_file))
+                account.rejects.append(inbox.storable(rejects_file))
                 first_reject = "{}, line {}: {}".format(where, *batch.rejects[0])
             for line, cause in batch.rejects:
                 rejects.writerow([inbox.storable(where), line, cause])
-            tally.add(_tally_of(batch, ZoneInfo(zone)))
+            account.add(_account_of(batch, ZoneInfo(zone)))
             yield batch.posts
-        if tally.read and tally.dropped["unreadable"] == tally.read:
+        if account.read and account.dropped["unreadable"] == account.read:
             raise BadFile(f"{first_reject}; no row of the file could be read")
 
 
@@ -235,9 +261,9 @@ def _one_ahead(items: Iterator[Item]) -> Iterator[Item]:
             yield item
 
 
-def _tally_of(batch: layouts.Batch, zone: ZoneInfo) -> Tally:
+def _account_of(batch: layouts.Batch, zone: ZoneInfo) -> Account:
     posts = batch.posts
-    return Tally(
+    return Account(
         read=len(posts) + sum(batch.dropped.values()),
         undated=posts["time"].null_count,
         reposts=pc.sum(posts["is_repost"]).as_py() or 0,
@@ -247,7 +273,5 @@ def _tally_of(batch: layouts.Batch, zone: ZoneInfo) -> Tally:
             {row["values"]: row["counts"] for row in pc.value_counts(posts["lang"]).to_pylist()}
         ),
         other_languages=Counter(batch.foreign),
-        days=[
-            str(time.astimezone(zone).date()) for time in pc.min_max(posts["time"]).as_py().values() if time
-        ],
+        days=[time.astimezone(zone).date() for time in pc.min_max(posts["time"]).as_py().values() if time],
     )

@@ -7,20 +7,23 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel
 
-from emolex_tasks.common import storage
+from emolex_tasks.common import addresses, storage
+from emolex_tasks.common.errors import UserError
 from emolex_tasks.config.ingest import ImportSettings
 from emolex_tasks.config.settings import validated
 from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.sources.files import opening
+from emolex_tasks.stages.ingest.account import SetAside
 
 SETTLE_SECONDS = 2.0  # a file that was changed more recently may still be growing
 STALL_SECONDS = 600.0  # a file held open but left alone for this long is taken as it is
 _UNFINISHED = (".part", ".partial", ".filepart", ".crdownload", ".download", ".tmp")
 
-Stamp = tuple[int, int]  # size and time of the last change
+Stamp = tuple[int, int]  # size, and the time of the last change or a digest that changes with it
 
 
 class Seen(BaseModel):
@@ -32,6 +35,8 @@ class Seen(BaseModel):
 class Ledger(BaseModel):
     seen: dict[str, Seen] = {}
     queued: dict[str, ImportSettings] = {}
+    missing_days: list[date] = []  # that a run asked the archive for, in vain
+    files_without_day: list[str] = []  # in the archive
 
 
 def read_ledger(workspace: Workspace) -> Ledger:
@@ -53,7 +58,19 @@ def changing_ledger(workspace: Workspace) -> Iterator[Ledger]:
 
 def key_of(workspace: Workspace, path: Path) -> str:
     """Relative inside the workspace, so that the workspace can be moved."""
-    return storable(path.relative_to(workspace.home) if path.is_relative_to(workspace.home) else path)
+    is_inside = not addresses.is_remote(path) and path.is_relative_to(workspace.home)
+    return storable(path.relative_to(workspace.home) if is_inside else path)
+
+
+def set_aside_files(workspace: Workspace) -> list[SetAside]:
+    """The files that were set aside and not mended since. A remote file counts until a run has seen it mended."""
+    found = []
+    for key, seen in read_ledger(workspace).seen.items():
+        if seen.reason and (
+            addresses.is_remote(path := workspace.locate(key)) or stamp_of(path) == seen.stamp
+        ):
+            found.append(SetAside(str(path), seen.reason))
+    return found
 
 
 def storable(name: object) -> str:
@@ -63,34 +80,34 @@ def storable(name: object) -> str:
 
 def stamp_of(path: Path) -> Stamp | None:
     try:
-        status = path.stat()
+        with addresses.reaching(path):
+            status: Any = path.stat()
+    except addresses.Unreachable:
+        raise
     except OSError:
         return None
+    if addresses.is_remote(path):  # whose clock may count whole seconds
+        return status.st_size, int(storage.fingerprint(status.st_mtime, status.as_info().get("ETag")), 16)
     return status.st_size, status.st_mtime_ns
 
 
-def inbox_files(workspace: Workspace) -> list[Path]:
-    """Loose files of any name, so that none is ignored in silence; in folders, those worth reading."""
+def files_of(workspace: Workspace, folder: Path) -> list[Path]:
+    """Loose files of any name, so that none is ignored in silence; in subfolders, those worth reading."""
     found = []
-    for path in sorted(workspace.inbox.glob("*")):
-        if opening.is_hidden(path.name) or path.suffix.lower() in _UNFINISHED:
-            continue
-        found += opening.files_in(path) if path.is_dir() else [path]
+    with addresses.reaching(folder):
+        # An object store has no empty folders, so there only the bucket must exist.
+        needed = folder.with_segments(folder.anchor) if addresses.is_remote(folder) else folder  # type: ignore[attr-defined]
+        if folder.parent != workspace.home and not needed.exists():
+            raise UserError(f"{needed} does not exist; see inbox and archive in {workspace.settings_file}")
+        for path in sorted(folder.glob("*")):
+            if not (opening.is_hidden(path.name) or path.suffix.lower() in _UNFINISHED):
+                found += opening.files_in(path) if path.is_dir() else [path]
     return found
 
 
-def archive_files(workspace: Workspace, first_day: date | None, last_day: date | None) -> list[Path]:
-    if not (first_day or last_day):
-        return []
-    first, last = str(first_day or last_day), str(last_day or first_day)
-    dated = sorted(workspace.archive.glob("[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9].*"))
-    return [
-        path for path in dated if first <= path.name[:10] <= last and path.suffix.lower() not in _UNFINISHED
-    ]
-
-
 def still_growing(stamps: dict[Path, Stamp | None]) -> set[Path]:
-    """The files that are being written. Waits a moment if any was changed just now."""
+    """The local files that are being written. Waits a moment if any was changed just now."""
+    stamps = {path: stamp for path, stamp in stamps.items() if not addresses.is_remote(path)}
     ages = {path: abs(time.time() - stamp[1] / 1e9) for path, stamp in stamps.items() if stamp}
     time.sleep(max(0.0, SETTLE_SECONDS - min(ages.values(), default=SETTLE_SECONDS)))
     return {
