@@ -50,5 +50,5 @@ def test_a_newer_workspace_or_release_is_refused(old):
     (store.current() / "manifest.json").write_text('{"format_version": 2}')
     with pytest.raises(UserError, match="format version 2"):
         store.manifest(store.current().name)
-    old.marker.write_text('{"format_version": 2}')
+    old.marker.write_text('{"format_version": 3}')
     assert "Upgrade emolex" in refusal("ingest", SAMPLE, home=old.home)

@@ -1,11 +1,10 @@
 """`emolex ingest` and `emolex forget`: posts into the corpus, and out of it."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from emolex_tasks.cli.common import FromDay, Home, Json, ToDay, parse_day, print_json, progress
+from emolex_tasks.cli.common import FromDay, Home, Json, ToDay, parse_day, print_json, progress, tell
 from emolex_tasks.common.errors import UserError
 from emolex_tasks.common.plurals import counted
 from emolex_tasks.config.workspace import Workspace
@@ -45,7 +44,7 @@ def ingest(
     encoding: Encoding = None,
     day_order: DayOrder = None,
     restore: Annotated[
-        bool, typer.Option("--restore", help="Also bring back posts forgotten by text or id.")
+        bool, typer.Option("--restore", help="Also bring back the files' posts that were forgotten.")
     ] = False,
     as_json: Json = False,
     home: Home = None,
@@ -71,12 +70,16 @@ def ingest(
 
 
 def forget(
-    source: Annotated[list[str] | None, typer.Option(help="A file's name, or a service.")] = None,
+    source: Annotated[
+        list[str] | None, typer.Option(help="A file or folder that was imported, or a service.")
+    ] = None,
     first_day: FromDay = None,
     last_day: ToDay = None,
     text: Annotated[list[str] | None, typer.Option(help="A post's whole text.")] = None,
     post_id: Annotated[list[str] | None, typer.Option("--id", help="A post's id at its source.")] = None,
-    file: Annotated[Path | None, typer.Option(help="A file of the posts to forget, matched by text.")] = None,
+    file: Annotated[str | None, typer.Option(help="A file of the posts to forget, matched by text.")] = None,
+    text_column: TextColumn = None,
+    encoding: Encoding = None,
     damaged: Annotated[
         bool, typer.Option("--damaged", help="Give up corpus files that cannot be read.")
     ] = False,
@@ -85,12 +88,7 @@ def forget(
     home: Home = None,
 ) -> None:
     """Remove the posts that meet all the given conditions from the corpus."""
-    import pyarrow as pa
-
-    from emolex_tasks.corpus import forget as corpus
-    from emolex_tasks.sources.files import layouts, tables
-    from emolex_tasks.stages import housekeeping
-    from emolex_tasks.stages.ingest.files import forget_damaged
+    from emolex_tasks.stages.ingest import forget as stage
 
     workspace = Workspace.at(home)
     if not workspace.marker.exists():
@@ -98,27 +96,25 @@ def forget(
     if damaged:
         if source or first_day or last_day or text or post_id or file:
             raise UserError("--damaged goes with no other condition")
-        count = forget_damaged(workspace, dry_run=dry_run)
+        forgot = stage.forget_damaged(workspace, dry_run=dry_run)
     else:
-        given = [
-            pa.array(text or [], pa.string()),
-            *([texts for _, texts in tables.read_texts(file)] if file else []),
-        ]
-        texts = [post for batch in given for post in layouts.as_stored(batch).to_pylist() if post]
-        if (text or file) and not texts:
-            raise UserError(f"{file or '--text'} holds no text to forget")
-        sources = [Path(name).name for name in source or []]
-        selection = corpus.Selection(sources, parse_day(first_day), parse_day(last_day), texts, post_id or [])
+        options = import_options(None, text_column, None, encoding, None)
+        texts = stage.texts_to_forget(text or [], file, options)
+        selection = stage.Selection(
+            source or [], parse_day(first_day), parse_day(last_day), texts, post_id or []
+        )
         with progress("Looking through the corpus"):
-            count = corpus.forget(workspace, selection, dry_run=dry_run)
-            if count and not dry_run:
-                housekeeping.clean(workspace, keep_latest=False)
+            forgot = stage.forget(workspace, selection, options, dry_run=dry_run)
     if as_json:
-        print_json({"forgotten": count, "dry_run": dry_run})
-    elif not count:
+        unmatched = {"unmatched_texts": forgot.unmatched_texts, "unmatched_ids": forgot.unmatched_ids}
+        print_json({"forgotten": forgot.posts, "dry_run": dry_run} | unmatched)
+    elif not forgot.posts:
         print("No stored post matches; nothing was removed.")
-    elif dry_run:
-        print(f"Would forget {counted(count, 'post')}.")
     else:
         after = "Import their files again to get them back" if damaged else "The next build leaves them out"
-        print(f"Forgot {counted(count, 'post')}. {after}.")
+        posts = counted(forgot.posts, "post")
+        print(f"Would forget {posts}." if dry_run else f"Forgot {posts}. {after}.")
+        if forgot.unmatched_texts:
+            tell(f"No stored post matches {counted(forgot.unmatched_texts, 'text')} that you gave.")
+        if forgot.unmatched_ids:
+            tell(f"No stored post matches these ids: {', '.join(forgot.unmatched_ids)}")

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from emolex_tasks.config.build import LexiconSettings
     from emolex_tasks.config.settings import Settings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 DEFAULT_HOME = "workspace"
 
 
@@ -28,10 +28,16 @@ class Workspace:
     def at(cls, home: Path | str | None = None) -> Self:
         """The workspace at `home`, `EMOLEX_HOME` or `./workspace`. Nothing is created."""
         workspace = cls(Path(home or os.environ.get("EMOLEX_HOME") or DEFAULT_HOME).expanduser().resolve())
-        if workspace.marker.exists():
-            found = storage.read_json(workspace.marker).get("format_version")
-            storage.check_format(found, FORMAT_VERSION, workspace.home)
+        storage.check_format(workspace.format_version(), FORMAT_VERSION, workspace.home)
         return workspace
+
+    def format_version(self) -> Any:
+        return (
+            storage.read_json(self.marker).get("format_version") if self.marker.exists() else FORMAT_VERSION
+        )
+
+    def mark(self) -> None:
+        storage.write_json(self.marker, {"format_version": FORMAT_VERSION})
 
     def create(self) -> Self:
         """Make whatever is missing; safe to call on a workspace in use."""
@@ -39,7 +45,7 @@ class Workspace:
         if not self.settings_file.exists():
             storage.write_text(self.settings_file, (resources.DATA / "emolex.toml").read_text("utf-8"))
         if not self.marker.exists():
-            storage.write_json(self.marker, {"format_version": FORMAT_VERSION})
+            self.mark()
         return self
 
     @cached_property

@@ -16,12 +16,12 @@ class Importer:
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
-        self._known = store.KnownKeys(workspace)
+        self._known = store.known_posts(workspace)
         # These may be segmented already, and a slice that is joined twice loses its link to those tokens.
         self._earlier = set(read_manifest(workspace).slices)
         self._files = 0
 
-    def add(self, batches: Iterable[pa.Table], restore: str) -> store.Added:
+    def add(self, batches: Iterable[pa.Table], *, restore: bool = False) -> store.Added:
         added = store.add_posts(self.workspace, batches, restore=restore, known=self._known)
         if added.stored:
             self._files += 1

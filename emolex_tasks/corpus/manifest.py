@@ -8,8 +8,8 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from emolex_tasks.common import storage
-from emolex_tasks.config.settings import validated
-from emolex_tasks.config.workspace import Workspace
+from emolex_tasks.config.settings import Settings, validated
+from emolex_tasks.config.workspace import FORMAT_VERSION, Workspace
 
 SLICE_POSTS = 50_000
 
@@ -23,6 +23,7 @@ class Slice(BaseModel, frozen=True):
     first: datetime | None  # both None for a slice of undated posts
     last: datetime | None
     parts: tuple[str, ...] = ()  # the slices that were joined, in order, to make this one
+    zone: str | None = None  # the workspace's when the posts were read; format 1 did not record it
 
     def path(self, workspace: Workspace) -> Path:
         return workspace.corpus / self.lang / f"{self.name}.parquet"
@@ -35,7 +36,16 @@ def end_times(slices: Iterable[Slice]) -> list[datetime]:
 
 class Manifest(BaseModel):
     revision: int = 0  # grows with every change, so that builds can be ordered
+    forgotten_revision: int = 0  # the last that removed posts; what was made from earlier ones may hold them
+    format1_zones: list[str] = []  # the zones in which the posts of format 1 may have been read
     slices: list[Slice] = []
+
+    def note_removal(self) -> None:
+        """Say that the change under way removes posts."""
+        self.forgotten_revision = self.revision + 1
+
+    def zones_of(self, part: Slice) -> set[str]:
+        return {part.zone} if part.zone else set(self.format1_zones)
 
     def languages(self) -> list[str]:
         return sorted({part.lang for part in self.slices})
@@ -53,9 +63,24 @@ def read_manifest(workspace: Workspace) -> Manifest:
 def changing_manifest(workspace: Workspace) -> Iterator[Manifest]:
     """Yield the manifest under the corpus lock, and commit it if it was changed."""
     with workspace.lock("corpus"):
+        _upgrade(workspace)
         manifest = read_manifest(workspace)
         before = manifest.model_copy(deep=True)
         yield manifest
         if manifest != before:
             manifest.revision += manifest.slices != before.slices
-            storage.write_json(workspace.corpus / "manifest.json", manifest.model_dump(mode="json"))
+            write_manifest(workspace, manifest)
+
+
+def write_manifest(workspace: Workspace, manifest: Manifest) -> None:
+    storage.write_json(workspace.corpus / "manifest.json", manifest.model_dump(mode="json"))
+
+
+def _upgrade(workspace: Workspace) -> None:
+    """From format 1 to 2. No slice changes, and the marker is written last, so it can be stopped and run again."""
+    if workspace.format_version() == FORMAT_VERSION:
+        return
+    if (manifest := read_manifest(workspace)).revision:
+        manifest.format1_zones = sorted({workspace.settings.timezone, Settings().timezone})
+        write_manifest(workspace, manifest)
+    workspace.mark()

@@ -7,7 +7,7 @@ POST = pa.schema(
         ("text", pa.string()),
         ("time", pa.timestamp("us", tz="UTC")),  # null for an undated post
         ("lang", pa.string()),
-        ("source", pa.string()),  # the file's or the service's name
+        ("source", pa.string()),  # a service's or database's name, or a file's path, which has a slash
         ("source_id", pa.string()),
         ("is_repost", pa.bool_()),
     ]

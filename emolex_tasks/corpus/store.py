@@ -11,19 +11,26 @@ from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from datetime import datetime
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
-from xxhash import xxh3_64_intdigest
 
 from emolex_tasks.common import storage
 from emolex_tasks.common.errors import UserError
 from emolex_tasks.config.workspace import Workspace
-from emolex_tasks.corpus.manifest import SLICE_POSTS, Manifest, Slice, changing_manifest, read_manifest
+from emolex_tasks.corpus import forgotten, overlaps
+from emolex_tasks.corpus.duplicates import KnownPosts
+from emolex_tasks.corpus.keys import KeyIndex, micros_past_minute, post_keys
+from emolex_tasks.corpus.manifest import (
+    SLICE_POSTS,
+    Manifest,
+    Slice,
+    changing_manifest,
+    read_manifest,
+    write_manifest,
+)
 from emolex_tasks.corpus.schema import POST
 
 STORED_POST = POST.append(pa.field("key", pa.uint64()))
@@ -44,13 +51,6 @@ class Added:
     forgotten: int = 0  # kept out because they were forgotten
 
 
-def post_keys(posts: pa.Table) -> np.ndarray:
-    """Each post's identity: XXH3 of `<microseconds since 1970, or nothing>|<text>`."""
-    micros = posts["time"].cast(pa.int64()).cast(pa.string()).fill_null("")
-    joined = pc.binary_join_element_wise(micros, posts["text"], "|").cast(pa.binary())
-    return np.fromiter(map(xxh3_64_intdigest, joined.to_pylist()), np.uint64, len(posts))
-
-
 def read_slice(workspace: Workspace, part: Slice, columns: Sequence[str] | None = None) -> pa.Table:
     path = part.path(workspace)
     try:
@@ -61,7 +61,7 @@ def read_slice(workspace: Workspace, part: Slice, columns: Sequence[str] | None 
     except (PermissionError, MemoryError):
         raise
     except (OSError, pa.ArrowException, UnicodeError) as error:
-        if part not in read_manifest(workspace).slices:
+        if part.name not in {live.name for live in read_manifest(workspace).slices}:
             raise UserError(f"posts were removed from {path} while it was in use; run this again") from error
         raise DamagedSlice(
             f"{path} is {'damaged' if path.exists() else 'missing'}; restore it from a backup, "
@@ -71,17 +71,18 @@ def read_slice(workspace: Workspace, part: Slice, columns: Sequence[str] | None 
 
 
 def write_slice(
-    workspace: Workspace, manifest: Manifest, posts: pa.Table, parts: Sequence[Slice] = ()
+    workspace: Workspace, manifest: Manifest, posts: pa.Table, zone: str | None, parts: Sequence[Slice] = ()
 ) -> Slice:
     """Write posts of one language, all dated or all undated. The caller lists the slice in the manifest."""
-    first, last = _span(posts)
+    span = pc.min_max(posts["time"]).as_py()
     part = Slice(
         # Names sort in the order of writing, whatever the random end.
         name=f"{manifest.revision:06}-{len(manifest.slices):04}-{uuid.uuid4().hex[:8]}",
         lang=posts["lang"][0].as_py(),
         posts=len(posts),
-        first=first,
-        last=last,
+        first=span["min"],
+        last=span["max"],
+        zone=zone,
         parts=tuple(part.name for part in parts),
     )
     with storage.atomic(part.path(workspace)) as temporary:
@@ -97,89 +98,57 @@ def write_slice(
     return part
 
 
-def _span(posts: pa.Table) -> tuple[datetime | None, datetime | None]:
-    span = pc.min_max(posts["time"]).as_py()
-    return span["min"], span["max"]
-
-
-def forgotten_file(workspace: Workspace) -> Path:
-    """The keys of forgotten posts; `named` marks those that were picked out one by one."""
-    return workspace.corpus / "forgotten.parquet"
-
-
-def read_forgotten(workspace: Workspace) -> pa.Table:
-    path = forgotten_file(workspace)
-    if not path.exists():
-        return pa.schema({"key": pa.uint64(), "named": pa.bool_()}).empty_table()
-    try:
-        return pq.ParquetFile(path).read()
-    except pa.ArrowException as error:
-        raise UserError(
-            f"{path} is damaged; restore it, or delete it to let forgotten posts back in"
-        ) from error
-
-
-def _among(keys: np.ndarray, ordered: np.ndarray) -> np.ndarray:
-    if not len(ordered):
-        return np.zeros(len(keys), bool)
-    return ordered[np.searchsorted(ordered, keys).clip(max=len(ordered) - 1)] == keys
-
-
-class KnownKeys:
-    """The keys of stored posts, from only those slices that new posts could repeat, each read once."""
-
-    def __init__(self, workspace: Workspace) -> None:
-        self.workspace = workspace
-        self.clear()
-
-    def clear(self) -> None:
-        self.keys = np.empty(0, np.uint64)
-        self.slices: set[Slice] = set()
-
-    def add(self, keys: np.ndarray) -> None:
-        more = np.sort(keys)
-        self.keys = np.insert(self.keys, np.searchsorted(self.keys, more), more)
-
-    def read_near(self, posts: pa.Table, slices: Iterable[Slice]) -> None:
-        first, last = _span(posts)
-
-        def is_near(part: Slice) -> bool:
-            if part.first is None or part.last is None:
-                return posts["time"].null_count > 0
-            return first is not None and last is not None and part.first <= last and first <= part.last
-
-        if near := [part for part in slices if is_near(part) and part not in self.slices]:
-            self.add(
-                np.concatenate([read_slice(self.workspace, part, ["key"])["key"].to_numpy() for part in near])
-            )
-            self.slices.update(near)
+def known_posts(workspace: Workspace) -> KnownPosts:
+    return KnownPosts(lambda part, columns: read_slice(workspace, part, columns), workspace.settings.timezone)
 
 
 class _Writer:
-    """Gathers new posts into slices."""
+    """Gathers the new posts of one import into slices."""
 
-    def __init__(
-        self, workspace: Workspace, manifest: Manifest, known: KnownKeys, kept_out: np.ndarray
-    ) -> None:
-        self.workspace, self.manifest, self.kept_out = workspace, manifest, np.sort(kept_out)
-        self.known = known
+    def __init__(self, workspace: Workspace, manifest: Manifest, known: KnownPosts, restore: bool) -> None:
+        self.workspace, self.manifest, self.known, self.restore = workspace, manifest, known, restore
+        self.kept_out = forgotten.Forgotten(workspace)
+        self.restored: forgotten.Hashes = []
+        self.keys, self.claimed, self.have_seconds = KeyIndex(), set[int](), False
+        self.overlaps = [overlaps.OVERLAP.empty_table()]
         self.waiting: dict[tuple[str, bool], list[pa.Table]] = defaultdict(list)
-        self.stored = self.duplicates = self.forgotten = 0
+        self.written: list[Slice] = []
+        self.read = self.forgotten = 0
 
     def add(self, posts: pa.Table) -> None:
-        self.known.read_near(posts, self.manifest.slices)
-        keys = post_keys(posts)
-        distinct, first_rows = np.unique(keys, return_index=True)
-        new = ~_among(distinct, self.known.keys)
-        barred = new & _among(distinct, self.kept_out)
-        new &= ~barred
-        self.known.add(distinct[new])
-        self.stored += int(new.sum())
-        self.forgotten += int(barred.sum())
-        self.duplicates += len(keys) - int((new | barred).sum())
-        posts = posts.select(POST.names).append_column("key", pa.array(keys)).cast(STORED_POST)
-        if new.sum() < len(keys):
-            posts = posts.take(np.sort(first_rows[new]))
+        self.read += len(posts)
+        posts = posts.select(POST.names).cast(POST)
+        posts = self._not_forgotten(self._not_stored(posts.append_column("key", pa.array(post_keys(posts)))))
+        keys = posts["key"].to_numpy()
+        self.keys.add(keys, keys, self.known.source_numbers(posts["source"]))
+        self.have_seconds |= bool((micros_past_minute(posts["time"]) > 0).any())
+        self._gather(posts)
+
+    def _not_stored(self, posts: pa.Table) -> pa.Table:
+        keys, is_first = posts["key"].to_numpy(), np.zeros(len(posts), bool)
+        is_first[np.unique(keys, return_index=True)[1]] = True
+        posts = _only(posts, is_first & (self.keys.find(keys).sources < 0))
+        found = self.known.find(posts, posts["key"].to_numpy(), self.claimed)
+        is_shared = (found.sources >= 0) & (found.sources != self.known.source_numbers(posts["source"]))
+        self.overlaps.append(overlaps.overlaps_of(posts, found.posts, is_shared))
+        return _only(posts, found.sources < 0)
+
+    def _not_forgotten(self, posts: pa.Table) -> pa.Table:
+        if not (self.kept_out and len(posts)):
+            return posts
+        barred = self.kept_out.holds(posts, self.known.zone, set(self.manifest.format1_zones))
+        if not self.restore:
+            self.forgotten += int(barred.sum())
+            return _only(posts, ~barred)
+        if len(back := posts.filter(barred)):
+            self.restored += forgotten.hashes_of_posts(back, {self.known.zone})
+            self.restored += [
+                *forgotten.hashes_of_texts(back["text"]),
+                (forgotten.Kind.POST, back["key"].to_numpy()),
+            ]
+        return posts
+
+    def _gather(self, posts: pa.Table) -> None:
         for lang in pc.unique(posts["lang"]).to_pylist():
             for dated in (True, False):
                 belongs = pc.and_(pc.equal(posts["lang"], lang), pc.equal(posts["time"].is_valid(), dated))
@@ -191,10 +160,15 @@ class _Writer:
         for tables in filter(None, self.waiting.values()):
             posts = pa.concat_tables(tables)
             while len(posts) and (not full_only or len(posts) >= SLICE_POSTS or posts.nbytes >= SLICE_BYTES):
-                self.manifest.slices.append(write_slice(self.workspace, self.manifest, posts[:SLICE_POSTS]))
-                self.known.slices.add(self.manifest.slices[-1])
+                part = write_slice(self.workspace, self.manifest, posts[:SLICE_POSTS], self.known.zone)
+                self.manifest.slices.append(part)
+                self.written.append(part)
                 posts = posts[SLICE_POSTS:]
             tables[:] = [posts]
+
+
+def _only(posts: pa.Table, wanted: np.ndarray) -> pa.Table:
+    return posts if wanted.all() else posts.filter(wanted)
 
 
 @contextmanager
@@ -221,51 +195,48 @@ def _ensure_manifest(workspace: Workspace) -> None:
             f"{path} is missing; restore it from a backup, "
             "or rename its folder to old and run `emolex ingest 'old/*/*.parquet'`"
         )
-    storage.write_json(path, Manifest().model_dump(mode="json"))
+    write_manifest(workspace, Manifest())
 
 
 def add_posts(
     workspace: Workspace,
     batches: Iterable[pa.Table],
     *,
-    restore: str = "none",
-    known: KnownKeys | None = None,
+    restore: bool = False,
+    known: KnownPosts | None = None,
 ) -> Added:
     """Store the posts that are new: all of them or, if `batches` raises, none. Importers take turns.
 
-    `restore` says which forgotten posts may return: `none`, `all`, or `bulk` for those that were
-    forgotten by source or date. `known` carries the keys that were read on to the next call.
+    Forgotten posts return only with `restore`. `known` carries the keys that were read on to the next call.
     """
-    known = known or KnownKeys(workspace)
+    known = known or known_posts(workspace)
     with changing_corpus(workspace) as manifest:
-        if not known.slices.issubset(manifest.slices):  # posts may have been forgotten meanwhile
-            known.clear()
-        forgotten = read_forgotten(workspace)
-        kept_out = {"none": forgotten, "bulk": forgotten.filter(forgotten["named"]), "all": forgotten[:0]}
-        writer = _Writer(workspace, manifest, known, kept_out[restore]["key"].to_numpy())
-        try:
-            for posts in filter(len, batches):
-                writer.add(posts)
-            writer.flush()
-        except BaseException:
-            known.clear()  # it has keys of posts that will not be stored
-            raise
-    return Added(writer.stored, writer.duplicates, writer.forgotten)
+        known.start(manifest)
+        writer = _Writer(workspace, manifest, known, restore)
+        for posts in filter(len, batches):
+            writer.add(posts)
+        writer.flush()
+        overlaps.add_overlaps(workspace, pa.concat_tables(writer.overlaps))
+        if writer.restored:
+            writer.kept_out.change(remove=writer.restored)
+    known.finish(writer.keys, writer.written, writer.have_seconds)
+    stored = sum(part.posts for part in writer.written)
+    return Added(stored, writer.read - stored - writer.forgotten, writer.forgotten)
 
 
 def compact(workspace: Workspace, leave: Container[Slice] = ()) -> int:
     """Join a language's small slices once it has many, keeping row order. Returns how many it made."""
     made = 0
     with changing_corpus(workspace) as manifest:
-        small: dict[tuple[str, bool], list[Slice]] = defaultdict(list)
+        small: dict[tuple[str, bool, str | None], list[Slice]] = defaultdict(list)
         for part in manifest.slices:
             if part.posts <= SLICE_POSTS // 2 and part not in leave:
-                small[part.lang, part.first is None].append(part)
+                small[part.lang, part.first is None, part.zone].append(part)
         for group in small.values():
             for run, posts in _runs(workspace, group) if len(group) >= MANY_SMALL_SLICES else []:
                 if len(run) < 2:
                     continue
-                joined = write_slice(workspace, manifest, posts, run)
+                joined = write_slice(workspace, manifest, posts, run[0].zone, run)
                 manifest.slices[manifest.slices.index(run[0])] = joined
                 made += 1
                 for part in run:
@@ -292,17 +263,27 @@ def _runs(workspace: Workspace, parts: list[Slice]) -> Iterator[tuple[list[Slice
 
 
 def sweep(workspace: Workspace, grace_seconds: float = GRACE_SECONDS) -> int:
-    """Delete the files that the manifest has not listed for `grace_seconds`. Returns how many."""
+    """Delete the files that the manifest has not listed for `grace_seconds`. Returns how many.
+
+    A slice that may hold forgotten posts gets no grace.
+    """
     removed = 0
     with changing_corpus(workspace) as manifest:
         live = {part.path(workspace) for part in manifest.slices}
-        strays = {
-            *workspace.corpus.glob("*/*.parquet"),
-            *workspace.corpus.glob(f"{storage.TEMPORARY_PREFIX}*"),
-        }
-        for path in strays - live:
+        joined = {name for part in manifest.slices for name in part.parts}
+
+        def predates_forgetting(name: str) -> bool:
+            revision = name.partition("-")[0]
+            return revision.isdigit() and int(revision) < manifest.forgotten_revision and name not in joined
+
+        patterns = ("*/*.parquet", f"{storage.TEMPORARY_PREFIX}*", f"*/{storage.TEMPORARY_PREFIX}*")
+        for path in {path for pattern in patterns for path in workspace.corpus.glob(pattern)} - live:
             with suppress(FileNotFoundError):
-                if not grace_seconds or time.time() - path.stat().st_mtime > grace_seconds:
+                if (
+                    not grace_seconds
+                    or predates_forgetting(path.stem)
+                    or time.time() - path.stat().st_mtime > grace_seconds
+                ):
                     path.unlink()
                     removed += 1
     return removed

@@ -135,7 +135,8 @@ def _matching(texts: pa.Array, rows: np.ndarray, pattern: str) -> tuple[np.ndarr
     """Those of `rows` whose text has the pattern, and the others."""
     among = texts if len(rows) == len(texts) else texts.take(arrow.numbers(rows))
     found = np.zeros(len(rows), bool)
-    found[np.from_dlpack(pc.indices_nonzero(pc.match_substring_regex(among, pattern)))] = True
+    matches: np.ndarray = np.from_dlpack(pc.indices_nonzero(pc.match_substring_regex(among, pattern)))
+    found[matches] = True
     return rows[found], rows[~found]
 
 

@@ -30,7 +30,7 @@ def test_posts_go_in_and_out(emolex, tmp_path):
     assert emolex("forget --file unwanted.txt")[0].startswith("Forgot 1 post.")
     assert json.loads(emolex("forget --from 2020-03-03 --json")[0])["forgotten"] == 1
     assert emolex("forget --id 3")[0].startswith("No stored post matches")
-    assert "stored 1, dropped 1 as duplicates, 1 forgotten earlier" in emolex("ingest a.csv")[0]
+    assert "stored 0, dropped 1 as duplicates, 2 forgotten earlier" in emolex("ingest a.csv")[0]
 
 
 @pytest.mark.parametrize(

@@ -84,13 +84,13 @@ def test_any_imports_store_the_distinct_posts(tmp_path_factory, imports):
     assert sorted(stored(workspace)) == sorted(text for text, _ in seen)
 
 
-def test_an_import_reads_only_keys_of_the_same_period(workspace, monkeypatch):
+def test_an_import_reads_only_slices_of_the_same_period(workspace, monkeypatch):
     add_posts(workspace, [posts("old")])
     add_posts(workspace, [posts("recent", hour=99)])
     reads = []
     monkeypatch.setattr(store, "read_slice", lambda *call: reads.append(call[1:]) or read_slice(*call))
     add_posts(workspace, [posts("new", hour=99)])
-    assert reads == [(read_manifest(workspace).slices[1], ["key"])]
+    assert {part for part, _ in reads} == {read_manifest(workspace).slices[1]}
 
 
 def test_a_failed_import_leaves_nothing(workspace, monkeypatch):
@@ -166,11 +166,15 @@ def test_forgotten_posts_go_at_once_and_stay_out(workspace, selection, left):
     # 16:00 UTC is midnight in Shanghai.
     batches = [posts("a", "b", hour=15), posts("c", hour=16), posts("d", hour=None, source="b.csv")]
     add_posts(workspace, batches)
-    assert forget(workspace, selection, dry_run=True) == forget(workspace, selection) == 4 - len(left)
+    assert (
+        forget(workspace, selection, dry_run=True).posts
+        == forget(workspace, selection).posts
+        == 4 - len(left)
+    )
     assert stored(workspace) == left
     assert files(workspace) == {part.path(workspace) for part in read_manifest(workspace).slices}
     assert add_posts(workspace, batches) == Added(0, len(left), 4 - len(left))
-    assert add_posts(workspace, batches, restore="all").stored == 4 - len(left)
+    assert add_posts(workspace, batches, restore=True).stored == 4 - len(left)
 
 
 @pytest.mark.parametrize("harm", [lambda path: path.unlink(), lambda path: os.truncate(path, 100)])
@@ -199,7 +203,7 @@ def test_many_files_of_one_period_read_few_slices_and_leave_earlier_ones_alone(w
     reads, importer, count = [], Importer(workspace), 2 * FILES_PER_COMPACTION
     monkeypatch.setattr(store, "read_slice", lambda *given: reads.append(given) or read_slice(*given))
     for number in range(count):
-        assert importer.add([posts("earlier", str(number // 2), str(number))], "none").stored == 1
+        assert importer.add([posts("earlier", str(number // 2), str(number))]).stored == 1
     assert sorted(stored(workspace)) == sorted(["earlier", *map(str, range(count))])
     assert len(reads) < 2 * count
     assert len(slices := read_manifest(workspace).slices) == 2 and earlier in slices
@@ -211,10 +215,10 @@ def test_an_importer_does_not_remember_posts_that_failed_or_were_forgotten(works
         raise UserError("a bad row")
 
     importer = Importer(workspace)
-    importer.add([posts("kept")], "none")
+    importer.add([posts("kept")])
     with pytest.raises(UserError):
-        importer.add(failing(), "none")
-    assert importer.add([posts("half", "kept", source="b.csv")], "none") == Added(1, 1)
-    forget(workspace, Selection(sources=["b.csv"]))
-    assert importer.add([posts("half", "kept")], "all") == Added(1, 1)
+        importer.add(failing())
+    assert importer.add([posts("half", "kept", source="b.csv")]) == Added(1, 1)
+    forget(workspace, Selection(texts=["half"]))
+    assert importer.add([posts("half", "kept")], restore=True) == Added(1, 1)
     assert sorted(stored(workspace)) == ["half", "kept"]

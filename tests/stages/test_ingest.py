@@ -11,7 +11,6 @@ import pytest
 from emolex_tasks.common.errors import UserError
 from emolex_tasks.config.ingest import ImportSettings
 from emolex_tasks.config.workspace import Workspace
-from emolex_tasks.corpus.forget import Selection, forget
 from emolex_tasks.corpus.manifest import read_manifest
 from emolex_tasks.sources.files import opening
 from emolex_tasks.stages.ingest import files as ingest
@@ -24,6 +23,7 @@ from emolex_tasks.stages.ingest.files import (
     ingest_night,
     queue_files,
 )
+from emolex_tasks.stages.ingest.forget import forget_damaged
 from emolex_tasks.stages.status import status
 
 
@@ -170,17 +170,6 @@ def test_queued_files_are_taken_in_place_with_their_options(workspace, tmp_path)
     assert ingest_night(workspace).files == 0
 
 
-def test_forgotten_posts_return_only_when_asked_for(workspace):
-    path = write(workspace.inbox / "a.txt", "一", "二")
-    ingest_night(workspace)
-    forget(workspace, Selection(texts=["一"]))
-    forget(workspace, Selection(sources=["a.txt"]))
-    write(path, "一", "二", "三")
-    assert ingest_night(workspace).as_json()["dropped"] == {"forgotten": 2}
-    assert ingest_files(workspace, [path]).as_json()["dropped"] == {"forgotten": 1, "duplicate": 1}
-    assert ingest_files(workspace, [path], restore=True).stored == 1
-
-
 def test_the_inbox_refills_a_damaged_corpus(workspace):
     write(workspace.inbox / "a.txt", "一")
     ingest_night(workspace)
@@ -189,7 +178,7 @@ def test_the_inbox_refills_a_damaged_corpus(workspace):
     with pytest.raises(UserError, match="forget --damaged"):
         ingest_night(workspace)
     assert inbox.set_aside_files(workspace) == []
-    assert ingest.forget_damaged(workspace) == 1
+    assert forget_damaged(workspace).posts == 1
     assert ingest_night(workspace).stored == 2
 
 

@@ -111,7 +111,7 @@ def describe_account(account: Account) -> list[str]:
     if account.dropped["forgotten"]:
         lines.append("Forgotten posts come back only with `emolex ingest --restore FILE`.")
     if account.empty:
-        lines.append(f"No rows in: {_some(account.empty)}")
+        lines.append(f"No rows in: {some_of(account.empty)}")
     lines += [f"Rejected rows, by line and cause: {path}" for path in account.rejects]
     lines += [f"Set aside: {problem.reason}" for problem in account.set_aside]
     lines += [f"Still being written, left for the next run: {path}" for path in account.waiting]
@@ -135,15 +135,13 @@ def describe_missing_days(days: list[date]) -> str:
 
 
 def describe_files_without_day(files: list[str]) -> str:
-    return (
-        f"No day in the name, so never read: {_some(files)}. Name them like 2020-03-01.csv, or use the inbox."
-    )
+    return f"No day in the name, so never read: {some_of(files)}. Name them like 2020-03-01.csv, or use the inbox."
 
 
 def _counts(counts: Counter[str], most: int | None = None) -> str:
     return ", ".join(f"{name} {count:,}" for name, count in counts.most_common(most))
 
 
-def _some(files: list[str]) -> str:
+def some_of(files: list[str]) -> str:
     more = len(files) - NAMED_FILES
     return ", ".join(files[:NAMED_FILES]) + (f" and {more:,} more" if more > 0 else "")

@@ -18,7 +18,7 @@ from emolex_tasks.common import storage
 from emolex_tasks.common.errors import UserError, describe
 from emolex_tasks.config.ingest import ImportSettings
 from emolex_tasks.config.workspace import Workspace
-from emolex_tasks.corpus import forget, store
+from emolex_tasks.corpus import store
 from emolex_tasks.corpus.importer import Importer
 from emolex_tasks.resources import check_language
 from emolex_tasks.sources import languages
@@ -57,7 +57,7 @@ def ingest_files(
 ) -> Account:
     """Import files, folders and globs. `options` add to the workspace's `[ingest]` settings.
 
-    Naming a file brings back posts that were forgotten by source or date; `restore` brings back all.
+    Forgotten posts come back only with `restore`.
     """
     options = _with_defaults(workspace, options)
     files = opening.expand(paths)
@@ -65,7 +65,7 @@ def ingest_files(
     total, importer = Account(), Importer(workspace)
     for path in files:
         try:
-            total.add(_import(importer, path, options, "all" if restore else "bulk"))
+            total.add(_import(importer, path, options, restore=restore))
         except BadFile as error:
             total.set_aside.append(_problem(path, error))
     _tidy(workspace, total)
@@ -148,7 +148,7 @@ def _take(workspace: Workspace, ledger: inbox.Ledger, due: dict[Path, inbox.Stam
         try:
             if path in growing:
                 raise _StillGrowing
-            account = _import(importer, path, options, "none", stamp)
+            account = _import(importer, path, options, stamp=stamp)
             if account.empty:
                 raise BadFile(f"{path} is empty or has only a header; replace or remove it")
             total.add(account)
@@ -169,13 +169,9 @@ def problems(workspace: Workspace) -> list[dict[str, str]]:
     return list(map(vars, inbox.set_aside_files(workspace)))
 
 
-def forget_damaged(workspace: Workspace, *, dry_run: bool = False) -> int:
-    """Give up unreadable slices, and have the next nights read `inbox/` and `archive/` afresh."""
-    with inbox.changing_ledger(workspace) as ledger:
-        lost = forget.forget_damaged(workspace, dry_run=dry_run)
-        if lost and not dry_run:
-            ledger.seen = {}
-    return lost
+def read_posts(workspace: Workspace, path: Path, options: ImportSettings | None) -> Iterator[pa.Table]:
+    """A file's posts as an import would give them to the corpus."""
+    return (batch.posts for _, batch in _batches(workspace, path, _with_defaults(workspace, options)))
 
 
 def _with_defaults(workspace: Workspace, options: ImportSettings | None) -> ImportSettings:
@@ -202,8 +198,24 @@ def _read(path: Path, options: ImportSettings) -> Iterator[tables.PostRows]:
     return tables.read_post_rows(path, **options.model_dump(exclude={"lang"}))
 
 
+def _batches(
+    workspace: Workspace, path: Path, options: ImportSettings
+) -> Iterator[tuple[str, layouts.Batch]]:
+    zone, source, detect = workspace.settings.timezone, inbox.source_of(workspace, path), languages.Detector()
+    for rows in _read(path, options):
+        yield (
+            rows.where,
+            layouts.posts_of(rows.rows, rows.layout, rows.times(zone), source, options.lang, detect),
+        )
+
+
 def _import(
-    importer: Importer, path: Path, options: ImportSettings, restore: str, stamp: inbox.Stamp | None = None
+    importer: Importer,
+    path: Path,
+    options: ImportSettings,
+    *,
+    restore: bool = False,
+    stamp: inbox.Stamp | None = None,
 ) -> Account:
     """Import all of one file or none of it. With a `stamp`, the file must still have it at the end."""
     account = Account(files=1)
@@ -213,7 +225,7 @@ def _import(
         if stamp and inbox.stamp_of(path) != stamp:
             raise _StillGrowing
 
-    added = importer.add(batches(), restore)
+    added = importer.add(batches(), restore=restore)
     account.stored = added.stored
     account.empty = [] if account.read else [inbox.storable(path)]
     account.dropped.update(duplicate=added.duplicates, forgotten=added.forgotten)
@@ -222,20 +234,13 @@ def _import(
 
 def _posts(workspace: Workspace, path: Path, options: ImportSettings, account: Account) -> Iterator[pa.Table]:
     """The file's posts. On the way, fills in the account and writes the rejects file."""
-    zone, source, detect = workspace.settings.timezone, inbox.storable(path.name), languages.Detector()
-    rejects_file = workspace.home / "rejects" / f"{source[:50]}.{storage.fingerprint(path)[:8]}.csv"
+    zone, name = ZoneInfo(workspace.settings.timezone), inbox.storable(path.name)
+    rejects_file = workspace.home / "rejects" / f"{name[:50]}.{storage.fingerprint(path)[:8]}.csv"
     storage.remove(rejects_file)
     with ExitStack() as stack:
         rejects: Any = None
         first_reject = ""
-        batches = (
-            (
-                rows.where,
-                layouts.posts_of(rows.rows, rows.layout, rows.times(zone), source, options.lang, detect),
-            )
-            for rows in _read(path, options)
-        )
-        for where, batch in _one_ahead(batches):
+        for where, batch in _one_ahead(_batches(workspace, path, options)):
             if batch.rejects and rejects is None:
                 temporary = stack.enter_context(storage.atomic(rejects_file, durable=False))
                 rejects = csv.writer(
@@ -246,7 +251,7 @@ def _posts(workspace: Workspace, path: Path, options: ImportSettings, account: A
                 first_reject = "{}, line {}: {}".format(where, *batch.rejects[0])
             for line, cause in batch.rejects:
                 rejects.writerow([inbox.storable(where), line, cause])
-            account.add(_account_of(batch, ZoneInfo(zone)))
+            account.add(_account_of(batch, zone))
             yield batch.posts
         if account.read and account.dropped["unreadable"] == account.read:
             raise BadFile(f"{first_reject}; no row of the file could be read")

@@ -62,6 +62,12 @@ def key_of(workspace: Workspace, path: Path) -> str:
     return storable(path.relative_to(workspace.home) if is_inside else path)
 
 
+def source_of(workspace: Workspace, path: Path) -> str:
+    """A file's name as a source. It always has a slash, which a service's name never has."""
+    name = key_of(workspace, path if addresses.is_remote(path) else path.resolve())
+    return name if "/" in name else f"./{name}"
+
+
 def set_aside_files(workspace: Workspace) -> list[SetAside]:
     """The files that were set aside and not mended since. A remote file counts until a run has seen it mended."""
     found = []
