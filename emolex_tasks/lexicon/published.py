@@ -7,6 +7,7 @@ import json
 import os
 import re
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from emolex_tasks import resources
@@ -39,7 +40,7 @@ def _find_release(location: Path) -> Path:
         return location / _plain_name(storage.read_json(location / POINTER_FILE)["current"], location)
     if (location / PACKAGE_FILE).exists():
         return location
-    languages = sorted({path.name for path in location.iterdir()} & set(resources.languages()))
+    languages = [lang for lang in resources.languages() if (location / lang / POINTER_FILE).exists()]
     if len(languages) > 1:
         raise UserError(f"{location} has {', '.join(languages)}; name one, as in {location / languages[0]}")
     if not languages:
@@ -65,8 +66,9 @@ def _cached_copy(release: Path) -> Path:
             if not copy.exists():  # else another process finished the same download first
                 raise
         for other in cache.iterdir():
-            if other.exists() and time.time() - other.stat().st_mtime > CACHE_SECONDS:
-                storage.remove(other)
+            with suppress(FileNotFoundError):
+                if time.time() - other.stat().st_mtime > CACHE_SECONDS:
+                    storage.remove(other)
     os.utime(copy)
     return copy
 
