@@ -39,6 +39,7 @@ def export(
     home: Home = None,
 ) -> None:
     """Write a lexicon in the format of another tool."""
+    from emolex_tasks.cli.output import protect_inputs
     from emolex_tasks.releases.choosing import choose_lexicon
     from emolex_tasks.releases.exports import find_format
 
@@ -56,6 +57,7 @@ def export(
     path = out / chosen_format.file_name(chosen) if out.is_dir() else out
     if path.resolve().parent == chosen.folder or path.resolve().is_relative_to(workspace.releases):
         raise UserError(f"{path} is inside a release, which never changes; give --out another folder")
+    protect_inputs([path], [chosen.folder, workspace.settings_file, workspace.corpus])
     entries = chosen_format.entries(chosen, min_strength)
     if not len(entries):
         raise UserError(
@@ -70,3 +72,5 @@ def export(
     else:
         print(f"Wrote {len(entries):,} of the {len(chosen):,} entries of {which} to {path}")
         print(f"Load it with: {chosen_format.usage.format(path.as_posix())}")
+        if chosen.lang == "zh" and chosen_format.name in ("quanteda", "tidytext"):
+            print("R splits many Chinese entries; docs/exports.md has a tokenizer that keeps them whole.")

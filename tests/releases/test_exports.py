@@ -21,7 +21,7 @@ from emolex_tasks.common.errors import UserError
 from emolex_tasks.evaluation.references import read_reference
 from emolex_tasks.releases.exports import FORMATS
 from emolex_tasks.text.packs import load_pack
-from tests.support.odd_lexicons import FORMULA, ODD_TERMS, odd_workspace, release
+from tests.support.odd_lexicons import FORMULA, ODD_TERMS, odd_workspace, release, store
 
 SAD, GLAD = ["我", "很", "伤心", "也", "绝望"], ["今天", "真", "高兴"]
 
@@ -186,3 +186,14 @@ def test_a_mistake_is_named_and_writes_nothing(tmp_path, monkeypatch, arguments,
 def test_a_release_is_not_written_into(lexicon):
     with pytest.raises(UserError, match="inside a release"):
         run("--lexicon", lexicon.folder, "--out", lexicon.folder / "lexicon.csv", "--min-strength", 0.9)
+
+
+def test_the_workspace_s_only_language_is_exported(workspace, tmp_path):
+    store(workspace, [("so happy today", None)], lang="en")
+    assert "en starter" in run("--home", workspace.home, "--out", tmp_path)
+
+
+def test_an_input_is_not_overwritten(home):
+    for out in (home.settings_file, home.corpus / "manifest.json"):
+        with pytest.raises(UserError, match="would overwrite"):
+            run("--home", home.home, "--format", "json", "--out", out)
