@@ -150,7 +150,7 @@ def test_a_services_objects_become_posts(layout, record, text, lang):
 @pytest.mark.parametrize(
     "labelled",
     [
-        {"今天很开心": "zh", "😀": "zh", "233": "zh", "good morning everyone": "zh"},
+        {"今天很开心": "zh", "😀": "zh", "233": "zh", "good morning everyone": "en"},
         {"NA": "zh", "233": "zh"},
         {"Hoy estoy muy contenta porque viene mi familia": "es", "qué pena": "es", "😀": "es"},
         {

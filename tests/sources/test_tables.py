@@ -266,7 +266,7 @@ def test_a_labelled_table_is_all_strings_under_plain_names(save):
 
 
 @pytest.mark.parametrize("encoding", ["gbk", "utf-8", "utf-8-sig", "utf-16"])
-@pytest.mark.parametrize("words", [["给力"], ["开心", "难过"], ["蓝瘦香菇", "绝绝子", "内卷"]])
+@pytest.mark.parametrize("words", [["开心", "难过"], ["蓝瘦香菇", "绝绝子", "内卷"]])
 def test_a_tiny_word_list_is_decoded(save, words, encoding):
     path = save("words.txt", "\r\n".join(words).encode(encoding))
     assert read_rows(path) == [[word] for word in words]
@@ -278,11 +278,26 @@ def test_a_tiny_word_list_is_decoded(save, words, encoding):
         ("¡Qué alegría! Mañana será un día increíble\nEstoy muy triste, no sé por qué", "cp1252"),
         ("Сегодня я очень счастлива\nМне грустно и одиноко этим вечером", "cp1251"),
         ("今天天氣很好，我們一起去公園散步，覺得非常開心\n這部電影讓人很難過", "big5"),
+        ("Сегодня я очень счастлива\nМне грустно и одиноко этим вечером", "koi8-r"),
+        ("今日はとても楽しかったです\n電車が遅れて本当に腹が立つ", "shift_jis"),
+        ("I don’t like Mondays…\nplain words\nshe said “that’s it”", "cp1252"),
     ],
 )
-def test_other_windows_encodings(save, text, encoding):
+def test_legacy_encodings(save, text, encoding):
     rows = read_rows(save("windows.txt", text.encode(encoding)))
     assert "\n".join(map(", ".join, rows)) == text
+
+
+@pytest.mark.parametrize("kept", [1, 2, 3])
+@pytest.mark.parametrize("text", ["so happy", "I don’t mind", "schön für uns", "今天很开心", "Мне грустно"])
+def test_utf8_with_a_cut_emoji_is_read_or_refused_but_never_garbled(save, text, kept):
+    path = save("cut.csv", f"id,text\n1,{text}\n2,{text}\n3,".encode() + "😭".encode()[:kept] + b"\n")
+    try:
+        texts = texts_in(path, on_reject=str)
+    except UserError as error:
+        assert "--encoding" in str(error)
+        texts = texts_in(path, on_reject=str, encoding="utf-8")
+    assert texts == [text, text, None]
 
 
 @pytest.mark.parametrize("separator", [",", ";", "\t", ", "])

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import datetime, timedelta
+from functools import lru_cache
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -16,6 +17,7 @@ from emolex_tasks.sources.files.rows import column_strings
 TIME = POST.field("time").type
 # Outside these years a value is a placeholder, such as Unix time 0, or no date at all.
 EARLIEST, LATEST = datetime(1980, 1, 1), datetime(2100, 1, 1)
+_OTHER_DAY = datetime(1984, 3, 3)
 
 _ISO = r"^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?"
 _UP_TO_28 = r"(0?[1-9]|1\d|2[0-8])"  # strptime would take 30 February as a day in March
@@ -30,67 +32,52 @@ _COMMON_FORMS: dict[str, Callable[[pa.Array], pa.Array]] = {
         texts, "%a %b %d %H:%M:%S %z %Y", "us"
     ),
 }
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-_ZONE_HOURS = {"z": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2, "est": -5, "edt": -4, "pst": -8, "pdt": -7}
-_CLOCK = (
-    r"(?:[\st,]*(?:at )?(?P<half>上午|下午)?\s*(?P<hour>\d\d?)[:时](?P<minute>\d\d?)分?"
-    r"(?::?(?P<second>\d\d?)秒?(?:[.,](?P<fraction>\d+))?)?\s*(?P<ampm>[ap]m)?"
-    r"\s*(?P<zone>[a-z]{1,4})?\s*(?:(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?)?"
+_ZONE_HOURS = {"Z": 0, "UTC": 0, "GMT": 0, "CET": 1, "CEST": 2, "EST": -5, "EDT": -4, "PST": -8, "PDT": -7}
+_CLOCK = re.compile(
+    r"T?(?P<half>上午|下午)? ?(?<![\d+])(?P<hour>[01]?\d|2[0-3])[:时](?P<minute>[0-5]?\d)分?"
+    r"(?::?(?P<second>[0-5]?\d(?:[.,]\d+)?)秒?)? ?(?P<ampm>[AaPp][Mm])?"
+    r" ?(?P<zone>[A-Z]{1,4}\b)? ?(?:(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?(?:\s+来自.*)?"
 )
-_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
-_NAME = rf"(?P<name>{'|'.join(_MONTHS)})[a-z]*\.?"
-_EITHER_ORDER = r"(?P<a>\d\d?)(?:/|-(?P<dash>))(?P<b>\d\d?)[/-]"
-_FORMS = [
-    re.compile(form, re.ASCII)
-    for form in (
-        rf"(?P<year>\d{{4}})[-/.年] ?(?P<month>\d\d?)[-/.月] ?(?P<day>\d\d?)(?!\d)日?{_CLOCK}(?:\s+来自.*)?",
-        rf"{_WEEKDAY}{_NAME} +(?P<day>\d\d?)(?!\d){_CLOCK} (?P<year>\d{{4}})",
-        rf"{_WEEKDAY}{_NAME} (?P<day>\d\d?),? (?P<year>\d{{4}}){_CLOCK}",
-        rf"{_WEEKDAY}(?P<day>\d\d?)[ -]{_NAME}[ -](?P<year>\d{{4}}|\d\d)(?!\d){_CLOCK}",
-        rf"(?P<day>\d\d?)\.(?P<month>\d\d?)\.(?P<year>\d{{4}}|\d\d)(?!\d){_CLOCK}",
-        # With dashes and a short year, as in 13-05-20, even the year's place is unknown.
-        rf"{_EITHER_ORDER}(?P<year>\d{{4}}|(?(dash)(?!)|\d\d))(?!\d){_CLOCK}",
-        r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)"
-        r"(?:[t ]?(?P<hour>\d\d)(?P<minute>\d\d)(?P<second>\d\d)?(?P<zone>z)?)?",
-    )
-]
+_NUMERIC_DAY = re.compile(r"(\d\d?)([/.-])(\d\d?)\2(\d{4}|\d\d)")
 _NEEDS_ORDER = r"^\s*(?P<a>\d\d?)(?:/\d\d?/\d\d|-\d\d?-\d{4})"
 
 
 def parse_time(text: str, day_first: Callable[[], bool]) -> tuple[datetime, bool] | None:
     """The time, and whether it is UTC rather than local. `day_first` is asked only when it matters."""
-    if len(text) > 100:
-        return None
-    text = unicodedata.normalize("NFKC", text).strip().lower()
-    try:
-        match = next(filter(None, (form.fullmatch(text) for form in _FORMS)), None)
-        found = _from_parts(match.groupdict(), day_first) if match else _from_number(text)
-    except (ValueError, OverflowError):
-        return None
-    return found if found and EARLIEST <= found[0] < LATEST else None
+    text = unicodedata.normalize("NFKC", text[:100]).strip()
+    if found := _from_number(text):
+        return found
+    # Parsing is slow, and a file has far fewer days than times.
+    clock = _CLOCK.search(text)
+    day = text.replace(clock[0], " ").strip() if clock else text
+    if parts := _NUMERIC_DAY.fullmatch(day):
+        a, mark, b, year = parts.groups()
+        year = year if len(year) == 4 or mark == "-" else f"20{year}"
+        is_dmy = mark == "." or a == b or day_first()
+        day = "" if mark == "-" and len(year) == 2 else f"{year}-{b}-{a}" if is_dmy else f"{year}-{a}-{b}"
+    if not (time := _parse_day(day)) or not clock:
+        return time and (time, False)
+    hour, half = int(clock["hour"]), (clock["ampm"] or clock["half"] or "").lower()
+    hour = hour % 12 + 12 * (half in ("pm", "下午")) if half else hour
+    time += timedelta(0, float((clock["second"] or "0").replace(",", ".")), 0, 0, int(clock["minute"]), hour)
+    if sign := clock["sign"]:
+        return time - int(f"{sign}1") * timedelta(
+            hours=int(clock["hours"]), minutes=int(clock["minutes"] or 0)
+        ), True
+    return time - timedelta(hours=_ZONE_HOURS.get(clock["zone"], 0)), clock["zone"] in _ZONE_HOURS
 
 
-def _from_parts(parts: dict[str, str | None], day_first: Callable[[], bool]) -> tuple[datetime, bool] | None:
-    def number(name: str) -> int:
-        return int(parts.get(name) or 0)
+@lru_cache(2**15)
+def _parse_day(text: str) -> datetime | None:
+    from dateutil import parser
 
-    year, month, day, hour = number("year"), number("month"), number("day"), number("hour")
-    if name := parts.get("name"):
-        month = _MONTHS.index(name) + 1
-    elif "a" in parts:
-        a, b = number("a"), number("b")
-        day, month = (a, b) if a == b or day_first() else (b, a)
-    if half := parts.get("ampm") or parts.get("half"):
-        hour = hour % 12 + 12 * (half in ("pm", "下午"))
-    if len(parts["year"] or "") == 2:
-        year += 2000 if year < 70 else 1900
-    micro = int((parts.get("fraction") or "").ljust(6, "0")[:6])
-    time = datetime(year, month, day, hour, number("minute"), number("second"), micro)
-    zone, sign = parts.get("zone"), parts.get("sign")
-    if sign:
-        return time - int(f"{sign}1") * timedelta(hours=number("hours"), minutes=number("minutes")), True
-    # Other abbreviations, such as CST, mean different zones to different people.
-    return (time - timedelta(hours=_ZONE_HOURS[zone]), True) if zone in _ZONE_HOURS else (time, False)
+    text = re.sub(r"[年月] ?", "-", text).removesuffix("日")
+    if re.search(r"^\d{4}[-/.\d]|[A-Za-z]{3}", text):  # dateutil would guess the order of any other
+        with suppress(ValueError, OverflowError):
+            # A part that the text lacks is taken from the default, so the two differ.
+            first, second = (parser.parse(text, default=day, ignoretz=True) for day in (EARLIEST, _OTHER_DAY))
+            return first if first == second and EARLIEST <= first < LATEST else None
+    return None
 
 
 def _from_number(text: str) -> tuple[datetime, bool] | None:

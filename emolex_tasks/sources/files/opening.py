@@ -7,13 +7,12 @@ import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import dropwhile, filterfalse, islice
 from pathlib import Path, PurePath
 from typing import IO, Any
-
-from charset_normalizer import from_bytes
 
 from emolex_tasks.common import addresses
 from emolex_tasks.common.errors import UserError
@@ -24,10 +23,10 @@ MAX_RECORD_BYTES = 128 * 2**20  # one line, or one JSON value
 MAX_UNPACKED_BYTES = 512 * 2**20
 MAX_UNPACKED_RATIO = 100
 
-# Most alike last: a few bytes are too little to tell those from GBK.
-_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252", "cp1251", "big5"]
 _SAMPLE_BYTES = 2**16
-_BYTE_ORDER_MARK = re.compile(rb"\xef\xbb\xbf|\xff\xfe|\xfe\xff")
+_SURE = 0.3  # chardet's wrong guesses about damaged UTF-8 stayed below this confidence
+_EXCEL_ENCODINGS = ("cp1252", "cp1251", "gb18030", "big5hkscs")
+_UTF8_REMAINS = re.compile(rb"\xf0[^\xa1-\xfe]|\xe2\x80|[a-z]\xc3")  # of an emoji, a curly quote or an accent
 _READABLE = re.compile(r"\.(csv|tsv|txt|json|jsonl|ndjson|parquet|xlsx?|ods|zip|gz)$", re.I)
 _NOT_POSTS = re.compile(r"(^|/)(\.|~\$|__MACOSX/|(readme|licen[cs]e|users|user_id_list)\.\w+$)", re.I)
 _X_ARCHIVE_POSTS = re.compile(r"(^|/)tweets?(-part\d+)?\.js$")
@@ -162,32 +161,25 @@ def _unpacked(member: Member, most_bytes: float) -> Member:
     return Member(member.name, open_gzip, most_bytes) if member.magic().startswith(b"\x1f\x8b") else member
 
 
-def _sample(member: Member) -> bytes:
-    """The bytes that tell most about the encoding: a byte-order mark, or the first lines beyond ASCII."""
-    chunks = member.chunks(_SAMPLE_BYTES)
-    for number, chunk in enumerate(chunks):
-        if number == 0 and (mark := _BYTE_ORDER_MARK.match(chunk)):
-            return mark.group()
-        if not chunk.isascii():
-            *lines, last = re.split(rb"[\r\n]", chunk + next(chunks, b""))
-            # The last line may stop in the middle of a character; no character holds a byte below "0".
-            cut = last.rstrip(bytes(range(0x30, 0x100)))
-            telling = [line for line in (*lines, cut) if not line.isascii()]
-            return b"\n".join(telling) or last[: len(last) // 6 * 6 if len(last) > _SAMPLE_BYTES else None]
-    return b""
-
-
 def find_encoding(member: Member) -> str:
-    sample = _sample(member)
-    candidates = _ENCODINGS if len(sample) > 40 else _ENCODINGS[:4]
-    matches = from_bytes(sample, cp_isolation=candidates, threshold=1.0, preemptive_behaviour=False)
-    names = [match.encoding for match in matches]
-    if not names:
-        raise BadFile(
-            f"{member.name} is not text, or mixes encodings; "
-            "--encoding (such as utf-8 or gbk) reads the rows that are in one of them"
-        )
-    return "utf_8" if "utf_8" in names else names[0]
+    """chardet's guess about the first lines that are not ASCII."""
+    head = b"".join(islice(dropwhile(bytes.isascii, member.chunks(_SAMPLE_BYTES)), 2))
+    sample = b"".join(filterfalse(bytes.isascii, head.splitlines(keepends=True)))
+    with suppress(UnicodeDecodeError):  # loading chardet would take a tenth of the start-up time
+        if not sample.startswith(codecs.BOM_UTF8):
+            codecs.utf_8_decode(sample, "strict", len(head) < 2 * _SAMPLE_BYTES)
+        return "utf-8"
+    import chardet
+
+    guess = chardet.detect(sample, prefer_superset=True, compat_names=False, no_match_encoding=None)
+    # A few curly quotes or a short word list never make it sure, and Excel writes many such files.
+    is_likely = guess["encoding"] in _EXCEL_ENCODINGS and not _UTF8_REMAINS.search(sample)
+    if guess["encoding"] and (guess["confidence"] >= _SURE or is_likely):
+        return guess["encoding"]
+    raise BadFile(
+        f"{member.name} is not text, or its encoding is unclear; save it as UTF-8, "
+        "or name the encoding with --encoding (such as utf-8, gbk or mac-roman)"
+    )
 
 
 def utf8_chunks(member: Member, encoding: str) -> Iterator[bytes]:

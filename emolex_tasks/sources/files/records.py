@@ -13,22 +13,8 @@ from emolex_tasks.sources.files.opening import BadFile
 from emolex_tasks.sources.files.rows import BAD_BYTES, RecordRows, fold
 
 # Keys under which a page lists its posts, or an event or archive wraps one.
-_ENVELOPES = frozenset(
-    {
-        "data",
-        "statuses",
-        "weibo",
-        "posts",
-        "feed",
-        "tweets",
-        "tweet",
-        "post",
-        "mblog",
-        "cards",
-        "commit",
-        "meta",
-    }
-)
+_ENVELOPES = {"data", "statuses", "weibo", "posts", "feed", "tweets", "tweet", "post", "mblog", "cards"}
+_ENVELOPES |= {"commit", "meta"}
 _OWN_TEXT = frozenset({"text", "full_text", "content", "rawContent", "record"})
 _X_ARCHIVE_PREFIX = r"\s*(?:window\.YTD\.[\w.]+\s*=)?"
 _STARTS_LIKE_JSON = re.compile(_X_ARCHIVE_PREFIX + r'\s*(\[\s*)?\{\s*("[^"\n]*"\s*:|\})')
@@ -59,16 +45,9 @@ def _read_lines(name: str, chunks: Iterable[bytes], wanted: frozenset[str]) -> I
         numbers = range(line, line + len(lines))
         line += len(lines)
         try:
-            values = list(map(msgspec.json.Decoder().decode, lines))
+            pairs = list(zip(numbers, map(msgspec.json.Decoder().decode, lines), strict=True))
         except (ValueError, RecursionError):
             pairs = [(n, _decode_line(text)) for n, text in zip(numbers, lines, strict=True) if text.strip()]
-        else:
-            if len(values) > 1 and set(map(type, values)) == {dict}:
-                batch = RecordRows(values, numbers)
-                if _ENVELOPES.isdisjoint(batch.names) and wanted.intersection(map(fold, batch.names)):
-                    yield batch
-                    continue
-            pairs = list(zip(numbers, values, strict=True))
         yield _batch(pairs, wanted)
 
 
@@ -133,7 +112,11 @@ def _broken(name: str, error: ValueError, line: int, at_end: bool) -> BadFile:
     )
 
 
-def _batch(pairs: Iterable[tuple[int, Any]], wanted: frozenset[str]) -> RecordRows:
+def _batch(pairs: list[tuple[int, Any]], wanted: frozenset[str]) -> RecordRows:
+    if len(pairs) > 1 and all(type(value) is dict for _, value in pairs):
+        flat = RecordRows([value for _, value in pairs], [line for line, _ in pairs])
+        if _ENVELOPES.isdisjoint(flat.names) and wanted.intersection(map(fold, flat.names)):
+            return flat  # the usual case, with no look at each record
     records: list[dict[str, Any]] = []
     lines, faults = [], {}
     for line, value in pairs:
