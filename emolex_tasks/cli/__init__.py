@@ -4,7 +4,19 @@ import sys
 
 import typer
 
-from emolex_tasks.cli import build, evaluate, export, hashtags, ingest, publish, releases, score, up
+from emolex_tasks.cli import (
+    build,
+    evaluate,
+    export,
+    hashtags,
+    ingest,
+    publish,
+    releases,
+    sample,
+    score,
+    shift,
+    up,
+)
 from emolex_tasks.common import parallel
 from emolex_tasks.common.errors import UserError, describe
 
@@ -23,6 +35,8 @@ app.command()(build.seeds)
 app.command()(score.score)
 app.command()(score.show)
 app.command()(hashtags.hashtags)
+app.command()(shift.shift)
+app.command()(sample.sample)
 app.command()(evaluate.evaluate)
 app.command()(export.export)
 app.command()(releases.status)

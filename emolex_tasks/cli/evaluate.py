@@ -1,7 +1,7 @@
 """`emolex evaluate`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -9,6 +9,9 @@ from emolex_tasks.cli.build import Emotions, scheme_argument
 from emolex_tasks.cli.common import Home, Json, Lang, print_json, progress
 from emolex_tasks.common.errors import UserError
 from emolex_tasks.config.workspace import Workspace
+
+if TYPE_CHECKING:
+    from emolex_tasks.analysis.evaluate import Evaluation
 
 
 def evaluate(
@@ -29,10 +32,7 @@ def evaluate(
     home: Home = None,
 ) -> None:
     """Measure a lexicon on labelled sentences, against a reference lexicon, or both."""
-    import pyarrow as pa
-
     from emolex_tasks.analysis.evaluate import evaluate_lexicon
-    from emolex_tasks.cli.output import draw
     from emolex_tasks.evaluation import measure
 
     if not (labels or reference):
@@ -44,14 +44,38 @@ def evaluate(
     if as_json:
         return print_json(result)
     print(f"Measured {result['lexicon']}, which has {result['entries']:,} entries.")
-    print(*measure.describe(result), sep="\n")
-    if ignored := result.get("ignored_labels"):
-        print(f"Left out, as no class of the lexicon: {', '.join(f'{n:,} {x}' for x, n in ignored.items())}.")
-    if "sentences" in result:
-        print()
-        draw(
-            pa.Table.from_pylist(
-                [{"emotion": name, **row} for name, row in result["sentences"]["classes"].items()]
-            )
+    if "all_rows" in result:
+        _print_all_rows(result)
+        print("\nAs in the papers, on emotional sentences without emoticons:")
+    return print(*measure.describe(result), sep="\n")
+
+
+def _print_all_rows(result: "Evaluation") -> None:
+    import pyarrow as pa
+
+    from emolex_tasks.cli.output import draw
+
+    rows = result["all_rows"]
+    low, high = rows["macro_f1_interval"]
+    print(
+        f"All {rows['sentences']:,} rows: accuracy {rows['accuracy']:.3f}, kappa {_kappa(rows['kappa'])}, "
+        f"macro-F1 {rows['macro_f1']:.3f} ({low:.3f} to {high:.3f})."
+    )
+    for pair in result.get("coders", []):
+        print(
+            f"{' and '.join(pair['coders'])} agree on {pair['agreement']:.1%} of {pair['texts']:,} rows, "
+            f"kappa {_kappa(pair['kappa'])}."
         )
-    return None
+    if ignored := result["ignored_labels"]:
+        print(f"Left out, as no class of the lexicon: {', '.join(f'{n:,} {x}' for x, n in ignored.items())}.")
+    if trained := result.get("trained_on"):
+        print(f"Left out {trained:,} rows that the lexicon was trained on.")
+    print()
+    draw(pa.Table.from_pylist([{"emotion": name, **row} for name, row in rows["classes"].items()]))
+    print("\nConfusion matrix, with the labels down and the lexicon's answers across:")
+    names = list(rows["classes"])
+    draw(pa.table([names, *list(zip(*rows["confusion"], strict=True))[:-1]], ["label", *names]))
+
+
+def _kappa(value: float | None) -> str:
+    return "undefined" if value is None else f"{value:.3f}"

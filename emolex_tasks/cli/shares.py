@@ -1,20 +1,22 @@
 """`emolex score --by`: emotion shares by period and group."""
 
-from collections.abc import Iterator
+import sys
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from emolex_tasks.cli.common import progress, tell
+from emolex_tasks.cli.source import Corpus, Source
 from emolex_tasks.common.errors import UserError
-from emolex_tasks.config.workspace import Workspace
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    Batches = Iterator[tuple[pa.Table, pa.Array]]
+    from emolex_tasks.analysis.correction import Corrected
+
+__all__ = ["Corpus", "Source"]  # `score` takes every option of shares from here
 
 _PANEL = "Shares"
 By = Annotated[
@@ -26,7 +28,6 @@ By = Annotated[
         rich_help_panel=_PANEL,
     ),
 ]
-Corpus = Annotated[bool, typer.Option("--corpus", help="Read the stored posts in place of a file.")]
 Labels = Annotated[
     Path | None,
     typer.Option(help="Correct the shares with a filled sheet from `emolex sample`.", rich_help_panel=_PANEL),
@@ -62,20 +63,6 @@ Methods = Annotated[
 
 
 @dataclass(frozen=True)
-class Source:
-    """The options that say which posts to read and which lexicon scores them."""
-
-    workspace: Workspace
-    file: Path | None
-    corpus: bool
-    lexicon: str | None
-    lang: str | None
-    first: str | None
-    last: str | None
-    reading: dict[str, Any]  # options of `read_texts`
-
-
-@dataclass(frozen=True)
 class Request:
     source: Source
     by: list[str] | None
@@ -103,69 +90,78 @@ class Request:
 
 
 def give_shares(request: Request, out: Path | None, *, neutral: bool, as_json: bool) -> None:
-    from emolex_tasks.analysis import scoring
-    from emolex_tasks.analysis.share_plot import check_plot_name, plot_shares
+    from emolex_tasks.analysis import correction, shares
+    from emolex_tasks.analysis.posts import Grouping
+    from emolex_tasks.analysis.sheet import Sheet, read_columns
     from emolex_tasks.cli.output import emit
-    from emolex_tasks.common.spreadsheets import check_table_name
-    from emolex_tasks.config.emotions import NEUTRAL
-    from emolex_tasks.releases.choosing import choose_lexicon
 
-    source, by = request.source, ",".join(request.by or ())
-    if not (file := source.file):
-        raise UserError("--by needs --file")
-    if out and out.resolve() == file.resolve():
-        raise UserError(f"--out would overwrite {file}; choose another name")
-    if out:
-        check_table_name(out)
-    if plot := request.plot or (out and out.with_suffix(".png")):
-        check_plot_name(plot)
-    chosen, which = choose_lexicon(source.workspace, source.lexicon, source.lang)
-    tables = scoring.scored(
-        chosen, _file_batches(source.workspace, file, by, source.reading), neutral=neutral
-    )
+    source, plot = request.source, request.plot or (out and out.with_suffix(".png"))
+    source.check_outputs(out, plot, request.methods, inputs=[request.labels])
+    if not plot and (request.drawn or request.smooth):
+        raise UserError(f"{'--draw' if request.drawn else '--smooth'} changes only the plot; give --plot")
+    if request.labels and not neutral:
+        raise UserError("--labels cannot correct shares that leave neutral out; drop --no-neutral")
+    sheet = Sheet.of(read_columns(request.labels), request.labels) if request.labels else None
+    days, corrected = source.days, None
     with progress("Scoring"):
-        table = scoring.shares(tables, chosen.emotions + [NEUTRAL] * neutral, by)
-        if plot:
-            plot_shares(table, plot)
-            tell(f"Drew the shares to {plot}")
-        emit([table], out, as_json=as_json)
-    tell(f"Scored with {which}.")
+        by, batches = source.read(Grouping.parse(_listed(request.by)), every_day=sheet is not None)
+        if sheet:
+            corrected = correction.corrected_shares(batches, by, days, sheet)
+            table = corrected.table
+        else:
+            table = shares.shares_of(shares.totals_of(batches, by, days, neutral=neutral), by, days.zone)
+    emit([table if out or as_json else _for_reading(table)], out, as_json=as_json)
+    tell(source.summary(table) + f" Times are in {days.zone}." * bool(by.period or days.is_bounded))
+    for line in _correction_lines(corrected) if corrected else ():
+        tell(line)
+    if plot:
+        from emolex_tasks.analysis import figures
+
+        figures.save(figures.shares_figure(table, _listed(request.drawn), request.smooth or 1), plot)
+        tell(f"Drew the shares to {plot}")
+    if request.methods:
+        from emolex_tasks.analysis.methods import shares_methods
+        from emolex_tasks.common import storage
+
+        storage.write_text(request.methods, shares_methods(table, by, source.lexicons, corrected))
+        tell(f"Wrote the methods paragraph to {request.methods}")
 
 
-def _file_batches(workspace: Workspace, file: Path, by: str | None, options: dict[str, Any]) -> "Batches":
-    """With `by`, each table holds only the rows' groups."""
-    import pyarrow as pa
-
-    from emolex_tasks.analysis.scoring import PERIODS, periods
-    from emolex_tasks.sources.files.tables import read_texts
-
-    options |= {"on_reject": lambda message: tell(f"{message}; that row is left empty")}
-    if not by or by.lower() not in PERIODS:
-        for table, texts in read_texts(file, **options):
-            yield _groups(table, by, file) if by else table, texts
-        return
-    zone, is_dated = workspace.settings.timezone, False
-    for table, texts, times in read_texts(file, with_time=True, timezone=zone, **options):
-        # A file with no dates may have a column of its own called `year`.
-        is_dated = is_dated or times.null_count < len(times)
-        if not is_dated and by.lower() in _names(table):
-            yield from ((_groups(own, by, file), column) for own, column in read_texts(file, **options))
-            return
-        yield pa.table({"group": periods(times, by.lower(), zone)}), texts
-    if not is_dated:
-        raise UserError(f"{file} has no dates to group by; name their column with --date-column")
+def _listed(values: list[str] | None) -> list[str]:
+    """An option may be repeated, or hold several values with commas between."""
+    return [name.strip() for value in values or () for name in value.split(",") if name.strip()]
 
 
-def _names(table: "pa.Table") -> list[str]:
-    return [name.strip().lower() for name in table.column_names]
+def _for_reading(table: "pa.Table") -> "pa.Table":
+    """A terminal has no room for the intervals."""
+    from emolex_tasks.cli.output import SHOWN_ROWS
+
+    if not sys.stdout.isatty() or len(table) > SHOWN_ROWS:
+        return table
+    tell("The intervals are left out here; --out and --json give them.")
+    return table.select(
+        [n for n in table.column_names if not n.endswith(("_low", "_high")) and n != "timezone"]
+    )
 
 
-def _groups(table: "pa.Table", by: str, file: Path) -> "pa.Table":
-    import pyarrow as pa
+def _correction_lines(corrected: "Corrected") -> list[str]:
+    from emolex_tasks.analysis.estimates import FEW_LABELS
 
-    if by.lower() not in _names(table):
-        raise UserError(f"{file} has no column {by!r}; it has {', '.join(table.column_names)}")
-    column = table.column(_names(table).index(by.lower()))
-    if pa.types.is_nested(column.type):
-        raise UserError(f"{file}: {by!r} holds several values in a row; group by a column that holds one")
-    return pa.table({"group": column})
+    labels = corrected.table["labels"].to_numpy()
+    few, unknown = (
+        int((labels < FEW_LABELS).sum()),
+        ", ".join(f"{n:,} {x}" for x, n in corrected.unknown.items()),
+    )
+    lines = {
+        f"Corrected with {corrected.labels:,} labels, taken to be a random sample of these posts.": True,
+        "The lexicon may have been trained on these labels, which would flatter it, so the shares come from "
+        "the labels alone.": corrected.is_labels_alone,
+        f"Left out {corrected.unmatched:,} labelled texts that are not among the posts.": corrected.unmatched,
+        f"Left out {corrected.outside:,} that are outside the days or have no text of their own.": corrected.outside,
+        f"{corrected.skipped:,} rows of the sheet were skipped by the coders; label them too, "
+        "or the sample is not random.": corrected.skipped,
+        f"Counted as neutral, being no emotion of the lexicon: {unknown}.": unknown,
+        f"{few:,} of {len(labels):,} rows have fewer than {FEW_LABELS} labels, so their intervals are wide; "
+        "label more posts or use longer periods.": few,
+    }
+    return [line for line, applies in lines.items() if applies]

@@ -25,6 +25,12 @@ class SentenceScores(metrics.Classification):
     with_neutral: NotRequired[metrics.Classification]
 
 
+class AllRows(metrics.Classification):
+    """Of every sentence, as `score` would class it: neutral ones and those with emoticons too."""
+
+    kappa: float | None
+
+
 class PairedDrop(NamedTuple):
     new: float
     old: float
@@ -98,6 +104,14 @@ def on_sentences(scorer: Scorer, sentences: EvaluationSet) -> SentenceScores:
             sentences.gold[known], decided[known], [*names, NEUTRAL]
         )
     return result
+
+
+def on_all_rows(scorer: Scorer, sentences: EvaluationSet) -> AllRows:
+    probabilities, is_neutral = sentences.answers(scorer)
+    names, known = [*sentences.scheme.names, NEUTRAL], sentences.gold != NO_CLASS
+    gold = sentences.gold[known]
+    decided = np.where(is_neutral, len(names) - 1, metrics.predictions(probabilities) % len(names))[known]
+    return {**metrics.classification(gold, decided, names), "kappa": metrics.kappa(gold, decided)}
 
 
 def against_reference(built: Reference, reference: Reference, scheme: Scheme) -> metrics.ReferenceAgreement:
