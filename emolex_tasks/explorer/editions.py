@@ -16,6 +16,7 @@ from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.corpus.manifest import read_manifest
 from emolex_tasks.lexicon.entries import ENTRIES_FILE
 from emolex_tasks.lexicon.lexicon import STARTERS, Lexicon
+from emolex_tasks.releases.learned import has_origins
 from emolex_tasks.releases.manifest import MANIFEST_FILE, ReleaseManifest, read_release_manifest
 from emolex_tasks.releases.report import figures, optional_table
 from emolex_tasks.releases.report.methods import Methods, methods_of, own_posts
@@ -36,7 +37,8 @@ class Edition:
     lang: str
     name: str  # a version, or `starter`
     folder: Path
-    status: str = ""  # `current`, `held` or nothing
+    status: str = ""  # `current`, `held`, `waiting`, `rejected` or nothing
+    held_because: str = ""
 
     @property
     def is_starter(self) -> bool:
@@ -63,6 +65,11 @@ class Edition:
     def posts(self) -> int | None:
         """How many it was built from, if it recorded that."""
         return own_posts(self.manifest)
+
+    @property
+    def has_learning(self) -> bool:
+        """Whether it tells the words learned from the user's posts from the starter's."""
+        return not self.is_starter and has_origins(self.entries)
 
     @property
     def posts_counted(self) -> figures.Counted:
@@ -124,9 +131,15 @@ class Shelf:
     def editions(self) -> list[Edition]:
         store = Releases(self.workspace, self.lang)
         pointer = store.pointer()
-        status = dict.fromkeys(pointer.held, "held") | dict.fromkeys(pointer.history[-1:], "current")
+        status = {version: pointer.status_of(version) for version in (*pointer.held, *pointer.history[-1:])}
         found = [
-            Edition(self.lang, version, store.folder / version, status.get(version, ""))
+            Edition(
+                self.lang,
+                version,
+                store.folder / version,
+                status.get(version, ""),
+                pointer.held.get(version, ""),
+            )
             for version in reversed(store.versions())
         ]
         starter = STARTERS / self.lang
@@ -153,6 +166,12 @@ class Shelf:
         earlier, later = self.editions[place + 1 :], self.editions[:place]
         earlier.sort(key=lambda other: bool(other.window) != bool(edition.window))
         return min([*earlier, *reversed(later)], key=lambda other: other.is_starter, default=None)
+
+    def previous(self, edition: Edition) -> Edition | None:
+        """The latest earlier release of its kind that was not held back."""
+        earlier = self.releases[self.releases.index(edition) + 1 :]
+        alike = (other for other in earlier if bool(other.window) == bool(edition.window))
+        return next((other for other in alike if not other.held_because), None)
 
 
 def languages(workspace: Workspace) -> dict[str, str]:

@@ -1,9 +1,9 @@
 """The words that a build learned from its own corpus, and the sheet on which a user reviews them."""
 
+from collections.abc import Sequence
+
 import pyarrow as pa
 import pyarrow.compute as pc
-
-SHEET_FILE = "learned_words.csv"
 
 
 def has_origins(entries: pa.Table) -> bool:
@@ -26,8 +26,15 @@ def learned_words(entries: pa.Table, previous: pa.Table | None = None) -> pa.Tab
     return words.append_column("is_recent", pc.not_equal(was, words["emotion"]).fill_null(True))
 
 
-def review_sheet(words: pa.Table) -> pa.Table:
-    """Saved as `overrides.csv`, it pins or bans the words whose `emotion` the user has filled in."""
+def review_sheet(words: pa.Table, marks: Sequence[tuple[str, str]] = ()) -> pa.Table:
+    """Saved as `overrides.csv`, it pins or bans the words whose `emotion` the user has filled in.
+
+    It ends with `marks`, the rows of the file that it will replace, so that none of them is lost.
+    """
+    names = ("word", "emotion")
+    marked = pa.table([pa.array([row[i] for row in marks], pa.string()) for i in (0, 1)], names)
+    words = words.filter(pc.invert(pc.is_in(words["term"], marked["word"])))
     first = {"word": words["term"], "emotion": pa.nulls(len(words), pa.string())}
     evidence = {name: words[name] for name in ("origin", "starter_emotion", "evidence", "posts", "strength")}
-    return pa.table(first | {"learned_emotion": words["emotion"]} | evidence)
+    sheet = pa.table(first | {"learned_emotion": words["emotion"]} | evidence)
+    return pa.concat_tables([sheet, marked], promote_options="default")

@@ -84,6 +84,10 @@ class Page:
     def render(self, template: str, **values: Any) -> HTMLResponse:
         return render(template, page=self, edition=self.chosen, **values)
 
+    def render_workspace(self, template: str, **values: Any) -> HTMLResponse:
+        """A page that shows no one release, and so has no menu of them."""
+        return render(template, page=self, edition=None, **values)
+
 
 Chosen = Annotated[Page, Depends()]
 Term = Annotated[str, Query(max_length=LONGEST_QUERY)]

@@ -6,6 +6,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from datetime import date
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -13,11 +14,14 @@ from fastapi import HTTPException
 from fastapi.testclient import TestClient
 
 from emolex_tasks import resources
+from emolex_tasks.releases.store import Releases
+from emolex_tasks.stages.ingest.files import ingest_night
 from plugins.emolex_explorer.routes import create_app
 from plugins.emolex_explorer.views.score import LONGEST_TEXT
 from tests.support.odd_lexicons import MARKUP, odd_workspace, release, store
 
 VIEWS = {"", "emotion", "word", "posts", "languages", "score", "compare", "corpus", "report", "downloads"}
+VIEWS |= {"words", "status"}
 
 
 @pytest.fixture(scope="module")
@@ -137,6 +141,25 @@ def test_printed_commands_name_the_workspace(visit, tmp_path):
 
 def test_a_release_is_opened_by_its_number_too(visit, built):
     assert 'aria-label="Release: Release 1"' in visit(built).get("/?release=1").text
+
+
+def test_the_status_view_names_what_needs_attention(visit, built, workspace):
+    shutil.copytree(built.releases, workspace.releases)
+    releases = Releases(workspace, "zh")
+    pointer = releases.pointer()
+    pointer.settle(pointer.history.pop(), "it is <worse>")
+    releases.write_pointer(pointer)
+    (workspace.inbox / "<b>empty.csv").touch()
+    workspace.archive.mkdir()
+    (workspace.archive / "2024-01-31.csv").write_text("text\n真开心\n", "utf-8")
+    ingest_night(workspace, date(2024, 2, 1), date(2024, 2, 2))
+    client = visit(workspace)
+    page = client.get("/status").text
+    for fact in ("&lt;b&gt;empty.csv", "it is &lt;worse&gt;", "backfill --from 2024-02-01 --to 2024-02-02"):
+        assert fact in page
+    assert "emolex rollback --lang zh --to 0002-" in client.get("/?release=2").text
+    workspace.settings_file.write_text("approval = True")
+    assert "line 1" in client.get("/status").text
 
 
 def test_a_damaged_release_is_named(visit, built, workspace):

@@ -1,6 +1,6 @@
 import pyarrow as pa
 
-from emolex_tasks.releases.learned import learned_words
+from emolex_tasks.releases.learned import learned_words, review_sheet
 
 COLUMNS = ("term", "emotion", "origin", "evidence")
 ENTRIES = [
@@ -26,3 +26,17 @@ def test_learned_words_are_ranked_by_evidence_and_marked_if_the_last_release_dif
 def test_with_no_earlier_release_all_are_recent():
     assert learned_words(table(ENTRIES))["is_recent"].to_pylist() == [True] * 3
     assert len(learned_words(table(ENTRIES[:1]))) == 0
+
+
+def test_the_sheet_is_unmarked_but_for_the_earlier_marks():
+    words = learned_words(table(ENTRIES))
+    for name in ("starter_emotion", "posts", "strength"):
+        words = words.append_column(name, pa.nulls(len(words)))
+    sheet = review_sheet(words, [("mid", "fear"), ("spam", "ban")])
+    assert sheet.column_names[:3] == ["word", "emotion", "learned_emotion"]
+    assert [tuple(row.values())[:3] for row in sheet.to_pylist()] == [
+        ("slay", None, "joy"),
+        ("sick", None, "joy"),
+        ("mid", "fear", None),
+        ("spam", "ban", None),
+    ]

@@ -56,6 +56,12 @@ def top_words(entries: pa.Table, emotions: Sequence[str], most: int) -> dict[str
     return {emotion: strongest(entries, [emotion])[:most].to_pylist() for emotion in emotions}
 
 
+def by_emotion(words: pa.Table, emotions: Sequence[str]) -> dict[str, pa.Table]:
+    """For each emotion that has any of these words, its own in the same order."""
+    groups = {emotion: words.filter(pc.field("emotion") == emotion) for emotion in emotions}
+    return {emotion: rows for emotion, rows in groups.items() if len(rows)}
+
+
 def convergence(changes: Sequence[float]) -> dict[str, Any] | None:
     """The change in each round on a logarithmic axis. Positions are percentages, from the top left."""
     if not changes:

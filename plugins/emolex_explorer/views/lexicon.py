@@ -69,4 +69,7 @@ def compare(
     before = page.shelf.named(old) if old else page.shelf.before(page.edition)
     found = changes.compare(before, page.edition) if before else None
     paging = Paging(getattr(found, show), number) if found else None
-    return page.render("compare", old=before, changes=found, show=show, paging=paging)
+    are_periods = bool(before and changes.are_periods(before, page.edition))
+    return page.render(
+        "compare", old=before, changes=found, are_periods=are_periods, show=show, paging=paging
+    )
