@@ -30,6 +30,8 @@ SETTINGS = 'timezone = "UTC"\n[sources.store]\ntable = "posts"\nlang = "zh"\n'
 FETCH = """
 import sys
 from datetime import date
+from emolex_tasks.common.parallel import collect_seldom
+collect_seldom()  # as every task and command does
 from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.stages.ingest.crawl import crawl_source
 sys.exit(crawl_source(Workspace.at(sys.argv[1]), "store", *map(date.fromisoformat, sys.argv[2:])).error)
