@@ -86,6 +86,13 @@ services:
       <<: *health
       test: [CMD, airflow, jobs, check, --job-type, SchedulerJob, --local]
 
+  triggerer: # where a crawl waits out a rate limit
+    <<: *component
+    command: [airflow, triggerer, --skip-serve-logs]
+    healthcheck:
+      <<: *health
+      test: [CMD, airflow, jobs, check, --job-type, TriggererJob, --local]
+
   worker:
     <<: *component
     # The pid file stays out of the shared volume, where it would stop a second worker from starting.

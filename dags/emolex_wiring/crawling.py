@@ -1,37 +1,45 @@
-"""What the ingest tasks need from Airflow: their run, the credentials, and a way to wait."""
+"""The task that crawls one source."""
 
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from airflow.sdk import Connection, get_current_context
-from airflow.sdk.exceptions import AirflowNotFoundException, AirflowRescheduleException
+from airflow.providers.standard.triggers.temporal import DateTimeTrigger
+from airflow.sdk import BaseOperator, Connection, Context
+from airflow.sdk.exceptions import AirflowNotFoundException
 
-from emolex_tasks.common.errors import UserError, describe
+from emolex_tasks.common.errors import UserError
 from emolex_tasks.config.workspace import Workspace
+from emolex_tasks.runner import ingest
+from emolex_tasks.runner.call import TransientError, call
 from emolex_tasks.sources.crawl.credentials import credential_environment
-from emolex_wiring.common import stop
-from emolex_wiring.forms import INGEST_FORM, filled
+from emolex_wiring.nights import days_of_run
+from emolex_wiring.running import explained
+from emolex_wiring.telling import tell
+
+LONGEST_WAIT = timedelta(hours=12)  # a run that waits holds up the next night's
 
 
-def this_run() -> dict[str, Any]:
-    run = get_current_context()["dag_run"]
-    moment = run.data_interval_end or run.run_after  # a manual run may have no interval
-    return filled(INGEST_FORM) | {"moment": moment.isoformat(), "is_nightly": run.run_type == "scheduled"}
+class CrawlOperator(BaseOperator):
+    """At a rate limit the task is deferred: it waits in the triggerer, and holds no worker."""
 
+    def __init__(self, *, source: str, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.source = source
 
-def backfill_goes_on() -> bool:
-    context = get_current_context()
-    run = context["dag_run"]
-    return run.run_type == "backfill" and context["ti"].get_dr_count(run.dag_id, states=["queued"]) > 0
-
-
-def credentials() -> dict[str, str]:
-    try:
-        settings = Workspace.at().settings
-        each = (credential_environment(settings, _find_connection, n) for n in settings.sources.enabled())
-        return {name: value for variables in each for name, value in variables.items()}
-    except UserError as error:
-        raise stop("fail", describe(error)) from None
+    def execute(self, context: Context, event: Any = None) -> None:
+        with explained():
+            workspace = Workspace.at()
+            credentials = credential_environment(workspace.settings, _find_connection, self.source)
+            result = call(workspace, credentials, ingest.crawl, self.source, days_of_run())
+            tell(result)
+            if result.error:
+                raise (TransientError if result.is_transient else UserError)(f"{self.source}: {result.error}")
+            if result.resume_at:
+                if result.resume_at - datetime.now(UTC) > LONGEST_WAIT:
+                    raise UserError(
+                        f"{self.source} allows no more requests until {result.resume_at:%F %R %Z}"
+                    )
+                self.defer(trigger=DateTimeTrigger(result.resume_at), method_name="execute")
 
 
 def _find_connection(name: str) -> Connection | None:
@@ -39,12 +47,3 @@ def _find_connection(name: str) -> Connection | None:
         return Connection.get(name)
     except AirflowNotFoundException:
         return None
-
-
-def settle_crawl(result: dict[str, Any]) -> None:
-    """A source that can still go on comes before one that has failed for good."""
-    if result["resume_at"]:
-        raise AirflowRescheduleException(datetime.fromisoformat(result["resume_at"]))
-    if faults := result["failed"] | result["retry"]:
-        causes = "; ".join(f"{source}: {cause}" for source, cause in faults.items())
-        raise stop("retry" if result["retry"] else "fail", causes)

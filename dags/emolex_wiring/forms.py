@@ -5,11 +5,17 @@ from typing import Any
 from airflow.sdk import Param, get_current_context
 
 from emolex_tasks import resources
+from emolex_tasks.common.errors import UserError
 from emolex_tasks.config.build import METHODS, LexiconSettings
 from emolex_tasks.runner.days import PERIODS
-from emolex_wiring.common import stop
+from emolex_wiring.settings import SETTINGS
 
-_BOUNDS = {"ge": "minimum", "gt": "exclusiveMinimum", "le": "maximum", "lt": "exclusiveMaximum"}
+_BOUNDS = {
+    "ge": ("minimum", "at least"),
+    "gt": ("exclusiveMinimum", "more than"),
+    "le": ("maximum", "at most"),
+    "lt": ("exclusiveMaximum", "less than"),
+}
 _AS_SET = "Empty means the workspace's setting."
 
 
@@ -34,22 +40,25 @@ def _number(name: str) -> Param:
     bounds = {
         _BOUNDS[key]: getattr(rule, key) for rule in field.metadata for key in _BOUNDS if hasattr(rule, key)
     }
+    allowed = " and ".join(f"{words} {bound:,}" for (_, words), bound in bounds.items())
     return Param(
         None,
         type=["null", "integer" if field.annotation is int else "number"],
         title=name,
-        description=f"{field.description} {_AS_SET}",
+        description=f"{field.description} It must be {allowed}. {_AS_SET}",
         section="The walk",
-        **bounds,
+        # The form silently moves a number into bounds that it can see. These it cannot, so the server refuses it.
+        allOf=[{keyword: bound} for (keyword, _), bound in bounds.items()],
     )
 
 
 INGEST_FORM = {
     "date_from": _day(
         "First day",
-        "The first local day to crawl and take from archive/. Empty means the last day. Not for a Backfill.",
+        f"To backfill: the first day, in {SETTINGS.timezone}, to crawl and take from archive/. "
+        "Empty means the same as the last day.",
     ),
-    "date_to": _day("Last day", "The last local day, included. Empty means yesterday. Not for a Backfill."),
+    "date_to": _day("Last day", f"The last day, in {SETTINGS.timezone}, included. Empty means yesterday."),
     "periods": _choice(
         "A lexicon per",
         "Build a dated lexicon for each month or year that these days touch, and leave the current release alone.",
@@ -84,5 +93,5 @@ def filled(form: dict[str, Param]) -> dict[str, Any]:
     """This run's filled fields. Airflow lets any other key through unchecked, so it is refused here."""
     values = get_current_context()["params"]
     if unknown := sorted(set(values) - set(form)):
-        raise stop("fail", f"the form has no field {unknown[0]!r}; its fields are {', '.join(form)}")
+        raise UserError(f"the form has no field {unknown[0]!r}; its fields are {', '.join(form)}")
     return {name: value for name, value in values.items() if value is not None}

@@ -1,35 +1,33 @@
-"""What the build tasks need from Airflow: what to build, whether to go on, approval, and the explorer's link."""
+"""What the build tasks need from Airflow: what to build, whether to go on, and the asset's event."""
 
-from datetime import timedelta
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
-from urllib.parse import urljoin
 
-from airflow.providers.standard.operators.hitl import request_input
 from airflow.providers.standard.operators.python import PythonOperator
-from airflow.sdk import BaseOperatorLink, conf, get_current_context
+from airflow.sdk import conf, get_current_context
 from airflow.sdk.exceptions import AirflowSkipException
 
-from emolex_tasks.runner.days import WHOLE_CORPUS
-from emolex_wiring.common import CORPUS, notify, run_stage
+from emolex_tasks.common.errors import TooFewPosts, describe
+from emolex_tasks.runner.messages import WHOLE_CORPUS, Job, Release, Report
+from emolex_wiring.assets import CORPUS, IF_CURRENT, LEXICON
+from emolex_wiring.links import ReleaseLink
+from emolex_wiring.running import explained
+from emolex_wiring.settings import SETTINGS, WORKSPACE
+from emolex_wiring.telling import share, tell
 
-# Less than a day, so that an unanswered request does not hold up the next night's build.
-APPROVAL_TIME = timedelta(hours=20)
-
-# Names a mapped task after its lexicon in the UI.
-LABEL = "{{ task.op_kwargs.get('job', {}).get('label', '') }}"
-
-Job = dict[str, Any]
-
-
-class ExplorerLink(BaseOperatorLink):
-    name = "Lexicon explorer"
-
-    def get_link(self, operator: Any, *, ti_key: Any) -> str:
-        return urljoin(f"{conf.get('api', 'base_url', fallback='').rstrip('/')}/", "plugin/emolex")
+# Airflow cannot map a task inside a mapped group, so this number is fixed. On one machine one task uses all cores.
+PAIR_TASKS = SETTINGS.shards or (1 if conf.get("core", "executor") == "LocalExecutor" else 4)
 
 
-class PublishOperator(PythonOperator):
-    operator_extra_links = (ExplorerLink(),)
+class ReleaseOperator(PythonOperator):
+    """A task that returns a release, and links to it in the explorer."""
+
+    operator_extra_links = (ReleaseLink(),)
+
+
+def is_by_hand() -> bool:
+    return get_current_context()["dag_run"].run_type != "asset_triggered"
 
 
 def announced_windows() -> list[Any]:
@@ -38,26 +36,31 @@ def announced_windows() -> list[Any]:
     return [window for event in events for window in event.extra.get("windows", [WHOLE_CORPUS])]
 
 
-def planned(job: Job) -> Job:
-    """The job as its own `aggregate` left it. If that failed or was skipped, so is the rest of this lexicon."""
-    if found := get_current_context()["ti"].xcom_pull("aggregate", map_indexes=job["index"]):
-        return found
-    raise AirflowSkipException(f"{job['label']} did not get past aggregate")
+@contextmanager
+def building(values: dict[str, Any]) -> Iterator[Job]:
+    """A lexicon with too few posts is skipped, unless that leaves undone what a person asked for."""
+    job = Job(**values)
+    with explained():
+        try:
+            yield job
+        except TooFewPosts as error:
+            if _must_be_built(job):
+                raise
+            tell(Report(warnings=[f"not built: {describe(error)}"]))
+            raise AirflowSkipException(describe(error)) from None
 
 
-def approved(job: Job, release: dict[str, Any]) -> dict[str, Any]:
-    """Ask in the UI. The task stops here, and runs again from its start once there is an answer."""
-    context, subject = get_current_context(), f"make {job['label']} release {release['version']} current?"
-    answer = request_input(
-        subject=subject.capitalize(),
-        body="\n\n".join(release["question"]),
-        options=["Approve", "Reject"],
-        defaults="Reject",
-        timeout=APPROVAL_TIME,
-        notifiers=[lambda _: notify(context, subject, " ".join(release["question"]))],  # type: ignore[list-item]
-    )
-    refusal = "nobody approved it in time" if answer["timedout"] else "it was rejected in Airflow"
-    is_approved = answer["chosen_options"] == ["Approve"]
-    return run_stage(
-        "build.decide", job=job, version=release["version"], refusal=None if is_approved else refusal
-    )
+def _must_be_built(job: Job) -> bool:
+    context = get_current_context()
+    if context["params"]["languages"] and not context["params"]["periods"]:
+        return True
+    with WORKSPACE.lock("notes"):
+        is_none_left = len(share("too_few_posts", True)) == context["expanded_ti_count"]
+    return is_none_left and (is_by_hand() or job.is_window)
+
+
+def announce(release: Release) -> dict[str, Any]:
+    if release.status == "current":
+        extra = release.model_dump(mode="json", exclude={"status"})
+        get_current_context()["outlet_events"][IF_CURRENT].add(LEXICON, extra)
+    return release.xcom()

@@ -22,7 +22,7 @@ SAMPLE_SETTINGS = "# This workspace holds the model-written sample.\n[build]\nmi
 
 
 def up(
-    files: Annotated[list[Path] | None, typer.Argument(help="Posts to add first.", readable=False)] = None,
+    files: Annotated[list[str] | None, typer.Argument(help="Posts to add first.")] = None,
     port: Annotated[int, typer.Option(min=0, max=65535, help="The UI's port; 0 is any free one.")] = 8080,
     once: Annotated[bool, typer.Option("--once", help="Exit when both DAGs have run.")] = False,
     sample: Annotated[
@@ -44,7 +44,7 @@ def up(
 
     options = import_options(lang, text_column, date_column, encoding, day_order)
     if sample and not files and _is_empty(workspace):
-        workspace, files = _sample_workspace(workspace), [SAMPLE]
+        workspace, files = _sample_workspace(workspace), [str(SAMPLE)]
         _say(f"No posts were given, so this uses a sample of model-written posts, in {workspace.home}")
         _say("What is measured on the sample says nothing about a lexicon's quality.")
 
@@ -52,7 +52,7 @@ def up(
         if files:
             from emolex_tasks.stages.ingest.files import queue_files
 
-            files = queue_files(workspace, files, options)
+            queue_files(workspace, files, options)
         with progress("Starting Airflow"):
             airflow.start(nightly=True)
         follower = Follower(airflow.api, _say)
@@ -61,8 +61,9 @@ def up(
         airflow.launch_scheduler()
         _say_how_to_log_in(airflow.api)
         follower.wait(airflow.tend)
-        follower.failures += _set_aside(workspace, files or [])
         _say_releases(workspace)
+        # Only now, since the first run reads the missed nights from the history.
+        _clean(airflow.home)
         if once:
             follower.raise_failures()
             return
@@ -72,6 +73,7 @@ def up(
         _say(f"Files put in {workspace.inbox} are taken in each night. Ctrl-C stops Airflow.")
         while True:
             airflow.tend()
+            _clean(airflow.home)
             time.sleep(1)
 
 
@@ -139,6 +141,13 @@ def _until_stopped(*, is_failure: bool) -> Iterator[None]:
         raise typer.Exit(130 if is_failure else 0) from None
 
 
+def _clean(home: Any) -> None:
+    from emolex_tasks.hosting.cleaning import clean_if_due
+
+    if remark := clean_if_due(home):
+        tell(remark)
+
+
 def _say(line: str) -> None:
     print(line, flush=True)
 
@@ -158,14 +167,6 @@ def _say_releases(workspace: Workspace) -> None:
     current = {lang: Releases(workspace, lang).current() for lang in released_languages(workspace)}
     lines = [f"Current {lang} lexicon: {path / 'lexicon.csv'}" for lang, path in current.items() if path]
     _say("\n".join(lines) or "No lexicon is current yet.")
-
-
-def _set_aside(workspace: Workspace, files: list[Path]) -> list[str]:
-    if not files:
-        return []
-    from emolex_tasks.stages.ingest.files import problems
-
-    return [problem["reason"] for problem in problems(workspace) if Path(problem["file"]) in files]
 
 
 def _is_empty(workspace: Workspace) -> bool:

@@ -17,7 +17,7 @@ REMARKS = {
     "skipped": "Skipped: ",
     "failed": "Failed: ",
     "up_for_retry": "To be retried: ",
-    "up_for_reschedule": "",
+    "deferred": "",
     "awaiting_input": "",
 }
 
@@ -88,7 +88,7 @@ class Follower:
         if task["state"] == "awaiting_input":
             lines = [f"A release is waiting for approval: {self.api.url}/required_actions"]
         label = task["rendered_map_index"] or ""
-        prefix = f"[{label}] " if label and not label.isdecimal() and task["state"] == "success" else ""
+        prefix = f"[{label}] " if label and not label.isdecimal() and task["dag_id"] == BUILD else ""
         for line in lines:
             self.say(f"{_name(task) + ':':<17}{prefix}{REMARKS[task['state']]}{line}")
 
@@ -101,4 +101,4 @@ class Follower:
 
 
 def _name(task: dict[str, Any]) -> str:
-    return task["task_id"].rpartition(".")[2]
+    return task["task_id"].rpartition(".")[2].partition("__")[0]

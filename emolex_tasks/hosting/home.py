@@ -7,6 +7,7 @@ import json
 import os
 import secrets
 import sys
+import urllib.request
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -62,14 +63,8 @@ class AirflowHome:
         """Without the settings of any other Airflow on this machine, which would override ours."""
         others = ("AIRFLOW__", "AIRFLOW_CONFIG")
         kept = {name: value for name, value in os.environ.items() if not name.startswith(others)}
-        no_proxy = ",".join(filter(None, (kept.get("no_proxy") or kept.get("NO_PROXY"), "127.0.0.1")))
-        return kept | {
-            "AIRFLOW_HOME": str(self.folder),
-            "EMOLEX_HOME": str(self.workspace.home),
-            "PYTHONUTF8": "1",
-            "no_proxy": no_proxy,
-            "NO_PROXY": no_proxy,
-        }
+        own = {"AIRFLOW_HOME": str(self.folder), "EMOLEX_HOME": str(self.workspace.home), "PYTHONUTF8": "1"}
+        return kept | own | _proxy_variables()
 
     def configure(self, port: int, topology: Sections) -> None:
         """Write airflow.cfg: what every emolex Airflow needs, and then what `topology` adds."""
@@ -124,3 +119,14 @@ class AirflowHome:
         self.write_private(
             self.folder / "airflow.cfg", f"# Written by emolex at each start.\n{text.getvalue()}"
         )
+
+
+def _proxy_variables() -> dict[str, str]:
+    """Keeps the calls between Airflow's components away from any proxy.
+
+    Once `no_proxy` is set, Python no longer asks macOS for the system's proxies, so those are passed on too.
+    """
+    proxies = urllib.request.getproxies()
+    direct = ",".join(filter(None, (proxies.pop("no", None), "127.0.0.1")))
+    variables = {f"{scheme}_proxy": address for scheme, address in proxies.items()}
+    return variables | {"no_proxy": direct, "NO_PROXY": direct} if proxies else {}

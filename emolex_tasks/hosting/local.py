@@ -1,4 +1,4 @@
-"""Airflow on one machine: three components on SQLite, started, watched and stopped together."""
+"""Airflow on one machine: four components on SQLite, started, watched and stopped together."""
 
 import errno
 import fcntl
@@ -18,7 +18,6 @@ from emolex_tasks.common import storage
 from emolex_tasks.common.errors import UserError
 from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.hosting.api import DAGS, Api, Unavailable
-from emolex_tasks.hosting.cleaning import clean_if_due
 from emolex_tasks.hosting.home import AIRFLOW, AirflowHome
 from emolex_tasks.hosting.keeper import end_session
 
@@ -27,6 +26,7 @@ COMMANDS = {
     "api-server": ("api-server",),
     "dag-processor": ("dag-processor",),
     "scheduler": ("scheduler", "--skip-serve-logs"),  # its log server would listen on every interface
+    "triggerer": ("triggerer", "--skip-serve-logs"),
 }
 TASK_SLOTS = 4
 START_SECONDS = 300
@@ -92,6 +92,7 @@ class LocalAirflow:
     def launch_scheduler(self) -> None:
         self.launch("scheduler")
         self.api.warm_up()  # while the scheduler loads, and not at the first task's cost
+        self.launch("triggerer")
 
     def launch(self, name: str) -> None:
         keeper = [sys.executable, "-P", "-m", "emolex_tasks.hosting.keeper", str(self._log(name))]
@@ -106,7 +107,7 @@ class LocalAirflow:
         )
 
     def tend(self) -> None:
-        """Restart what has died, and clean up if it is time. Call it often."""
+        """Restart what has died. Call it often."""
         for name in [name for name, keeper in self._keepers.items() if keeper.poll() is not None]:
             status, now = self._end(name), time.monotonic()
             recent = [then for then in self._deaths.get(name, []) if now - then < RESTART_MEMORY_SECONDS]
@@ -117,8 +118,6 @@ class LocalAirflow:
                 f"Airflow's {name} stopped with status {status}; restarting it. Its log: {self._log(name)}"
             )
             self.launch(name)
-        if remark := clean_if_due(self.home):
-            self.tell(remark)
 
     def stop(self) -> None:
         for keeper in self._keepers.values():

@@ -1,83 +1,83 @@
-"""The tasks of `emolex_ingest`. Each imports only its own stage, since each is a new process."""
+"""The tasks of `emolex_ingest`."""
 
-from datetime import date, datetime
-from typing import Any
+from pydantic import TypeAdapter
 
 from emolex_tasks.common import storage
 from emolex_tasks.config.workspace import Workspace
-from emolex_tasks.runner import days
-
-Summary = dict[str, Any]
-
-Run = dict[
-    str, Any
-]  # the trigger form's filled fields, the `moment` that the run stands for, and `is_nightly`
+from emolex_tasks.runner.build import stale_jobs
+from emolex_tasks.runner.days import windows_over
+from emolex_tasks.runner.messages import WHOLE_CORPUS, Crawled, Days, Filtered, Ingested, Report, Window
 
 
-def _days_of(workspace: Workspace, run: Run) -> tuple[date, date]:
-    zone = workspace.settings.timezone
-    yesterday = days.day_before(datetime.fromisoformat(run["moment"]), zone)
-    given = {name: date.fromisoformat(run[name]) for name in ("date_from", "date_to") if name in run}
-    last = given.get("date_to", yesterday)
-    first = given.get("date_from") or (days.first_missed_day(workspace, last) if run["is_nightly"] else last)
-    days.check_days(first, last, zone)
-    return first, last
+def describe_days(days: Days, timezone: str) -> Report:
+    span = f"Day {days.first}" if days.first == days.last else f"Days {days.first} to {days.last}"
+    line = f"{span}, in {timezone}{f', with a lexicon per {days.periods}' * bool(days.periods)}."
+    return Report(lines=[line], note=[line])
 
 
-def crawl(workspace: Workspace, run: Run) -> Summary:
-    from emolex_tasks.stages.ingest import crawl as stage
+def crawl(workspace: Workspace, source: str, days: Days) -> Crawled:
+    from emolex_tasks.stages.ingest.crawl import crawl_source, describe_crawl
 
-    first, last = _days_of(workspace, run)
-    names = workspace.create().settings.sources.enabled()
-    results = [stage.crawl_source(workspace, name, first, last, nightly=run["is_nightly"]) for name in names]
-    span = f"Day {first}" if first == last else f"Days {first} to {last}"
-    lines = [line for result in results for line in stage.describe_crawl(result)]
-    return {
-        **{kind: {r.source: r.error for r in results if r.status == kind} for kind in ("failed", "retry")},
-        "resume_at": min((result.resume_at for result in results if result.resume_at), default=None),
-        "lines": [f"{span}, in {workspace.settings.timezone}.", *lines],
-    }
+    result = crawl_source(workspace.create(), source, days.first, days.last, nightly=days.kind == "night")
+    lines, error = describe_crawl(result), result.error
+    if result.status == "skipped" and days.kind == "backfill" and not _has_archive(workspace, days):
+        error = "it reaches none of these days"
+    return Crawled(
+        lines=lines,
+        note=lines,
+        resume_at=result.resume_at,
+        error=error,
+        is_transient=result.status == "retry",
+    )
 
 
-def ingest(workspace: Workspace, run: Run) -> Summary:
-    from emolex_tasks.stages.ingest.files import describe_account, ingest_night
+def _has_archive(workspace: Workspace, days: Days) -> bool:
+    from emolex_tasks.stages.ingest.archive import Archive
+    from emolex_tasks.stages.ingest.crawl_log import days_between
+
+    return any(map(Archive.of(workspace).files_of, days_between(days.first, days.last)))
+
+
+def ingest(workspace: Workspace, days: Days) -> Ingested:
+    from emolex_tasks.stages.ingest import account
+    from emolex_tasks.stages.ingest.files import ingest_night
     from emolex_tasks.stages.ingest.segment import segment_shards
 
-    first, last = _days_of(workspace, run)
-    account = ingest_night(workspace, first, last)
-    if run["is_nightly"]:
-        days.note_night(workspace, last)
-    count = segment_shards(workspace)
-    return {
-        "shards": [{"shard": shard, "shards": count} for shard in range(count)],
-        "lines": describe_account(account),
-    }
+    night = ingest_night(workspace, days.first, days.last)
+    problems = [f"Set aside: {file.reason}" for file in night.set_aside]
+    # Only a backfill of the archive alone has failed if it finds no file; periods can be built from stored posts.
+    needs_files = days.kind == "backfill" and not days.periods and not workspace.settings.sources.enabled()
+    if needs_files and len(night.days_without_file) > (days.last - days.first).days:
+        problems.append(account.describe_missing_days(night.days_without_file))
+    lines = [line for line in account.describe_night(night) if line not in problems]
+    return Ingested(lines=lines, note=lines, warnings=problems, shards=segment_shards(workspace))
 
 
-def segment(workspace: Workspace, shard: int, shards: int) -> Summary:
+def segment(workspace: Workspace, shard: int, shards: int) -> Report:
     from emolex_tasks.stages.build.wording import describe
     from emolex_tasks.stages.ingest import segment as stage
 
-    return {"lines": describe(stage.segment(workspace, shard, shards))}
+    return Report(lines=describe(stage.segment(workspace, shard, shards)))
 
 
-def filter_posts(workspace: Workspace, run: Run, others_follow: bool) -> Summary:
-    """Also says which `windows` need a build. While other runs of a backfill follow, the last one says it."""
+def filter_posts(workspace: Workspace, days: Days, others_follow: bool) -> Filtered:
+    """Also says which windows need a build. While other runs of a backfill follow, the last one says it."""
     from emolex_tasks.stages.build.wording import describe
     from emolex_tasks.stages.ingest import segment as stage
 
     lines = describe(stage.filter_posts(workspace))
-    periods = run.get("periods")
-    wanted = set(days.windows_over(*_days_of(workspace, run), periods) if periods else [days.WHOLE_CORPUS])
-    waiting = workspace.work / "windows.json"
+    wanted = set(windows_over(days.first, days.last, days.periods) if days.periods else [WHOLE_CORPUS])
+    waiting, stored = workspace.work / "windows.json", TypeAdapter(set[Window])
     with workspace.lock("windows"):
-        wanted.update(map(tuple, storage.read_json(waiting) if waiting.exists() else []))
+        wanted |= stored.validate_python(storage.read_json(waiting) if waiting.exists() else [])
         if others_follow:
-            storage.write_json(waiting, list(wanted))
-            return {"windows": [], "lines": [*lines, "The build is left to the backfill's last runs."]}
-        from emolex_tasks.stages.build.pipeline import stale_languages
-
-        stale = [w for w in sorted(wanted, key=str) if stale_languages(workspace, days.as_changes(w))]
-        storage.remove(waiting)
-    verdict = "The corpus or the settings changed, so a build follows." if stale else "Nothing needs a build."
-    return {"windows": stale, "lines": [*lines, verdict]}
+            storage.write_json(waiting, stored.dump_python(wanted, mode="json"))
+            due, verdict = {}, "The build is left to the backfill's last runs."
+        else:
+            due = {
+                window: jobs for window in sorted(wanted, key=str) if (jobs := stale_jobs(workspace, window))
+            }
+            labels = ", ".join(job.label for jobs in due.values() for job in jobs)
+            verdict = f"A run of emolex_build follows, for {labels}." if due else "Nothing needs a build."
+            storage.remove(waiting)
+    return Filtered(lines=[*lines, verdict], note=[verdict], windows=list(due))

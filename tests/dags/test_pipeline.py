@@ -1,11 +1,8 @@
-"""Both DAGs under one real scheduler. The tests share its workspace, and each leaves the settings as it found them."""
+"""Both DAGs under a real scheduler, through the REST API and the commands."""
 
-import json
-import shlex
-import sys
-from contextlib import suppress
-from datetime import date, datetime, time, timedelta
-from zoneinfo import ZoneInfo
+import sqlite3
+from contextlib import closing, suppress
+from datetime import UTC, date, datetime, time, timedelta
 
 import psutil
 import pytest
@@ -13,126 +10,81 @@ import requests
 
 from emolex_tasks.common import storage
 from emolex_tasks.common.errors import UserError
-from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.corpus.manifest import read_manifest
 from emolex_tasks.hosting.api import BUILD, INGEST, run_path
 from emolex_tasks.releases.store import Releases
-from emolex_tasks.runner import days
-from tests.support.airflow import SAMPLE, Up, emolex, wait_until
-from tests.support.mailbox import Mailbox
+from tests.support.airflow import emolex, wait_until
+from tests.support.nights import SETTINGS, YESTERDAY, ZONE, archive, posts
 from tests.support.services import SECRET, FakeMastodon, FakeX, Reply
 
 pytestmark = pytest.mark.scheduler
 
-ZONE = ZoneInfo("Asia/Shanghai")
-YESTERDAY = datetime.now(ZONE).date() - timedelta(days=1)
-SETTINGS = """
-languages = ["zh"]
-shards = 2
-[build]
-method = "mlrw"
-min_count = 2
-[airflow]
-python = "python.sh"
-pool = "lexicons"
-retries = 1
-retry_seconds = 1
-notify.to = "owner@example.org"
-"""
-# The stages' interpreter. It dies once if the workspace holds a file named after the task's function.
-PYTHON = f"""#!/bin/sh
-if rm "$EMOLEX_HOME/crash-$4" 2>/dev/null; then kill -9 $$; fi
-exec {shlex.quote(sys.executable)} "$@"
-"""
 
-
-@pytest.fixture(scope="module")
-def mailbox():
-    with Mailbox() as server:
-        yield server
-
-
-@pytest.fixture(scope="module")
-def home(tmp_path_factory):
-    workspace = Workspace.at(tmp_path_factory.mktemp("dags") / "情感 词典").create()
-    workspace.settings_file.write_text(SETTINGS)
-    (workspace.home / "python.sh").write_text(PYTHON)
-    (workspace.home / "python.sh").chmod(0o755)
-    return workspace
-
-
-@pytest.fixture(scope="module")
-def started(home, mailbox):
-    days.note_night(home, YESTERDAY - timedelta(days=3))
-    archive(home, YESTERDAY - timedelta(days=2))
-    (home.home / "crash-build.count_pairs").touch()
-    token = {"AIRFLOW_CONN_EMOLEX_X": json.dumps({"conn_type": "generic", "password": SECRET})}
-    with Up(home.home, SAMPLE, environment=mailbox.environment | token | {"PATH": "/usr/bin:/bin"}) as up:
-        up.wait_for_output("Ctrl-C")
-        yield up
-
-
-@pytest.fixture
-def up(started, home):
-    yield started
-    home.settings_file.write_text(SETTINGS)
-    started.settle()
-
-
-def archive(home, day):
-    home.archive.mkdir(exist_ok=True)
-    (home.archive / f"{day}.csv").write_text(
-        f"text,created_at\n{day}这天真开心[哈哈],{day} 12:00:00\n", "utf-8"
-    )
-
-
-def posts(home):
-    return sum(part.posts for part in read_manifest(home).slices)
-
-
-def test_the_first_night_catches_up_and_publishes(up, home):
+def test_the_first_night_publishes_and_says_so(up, home):
     night, build = up.api.runs(INGEST)[0], up.api.runs(BUILD)[0]
     assert (night["run_type"], night["state"]) == ("scheduled", "success")
     assert (build["run_type"], build["state"]) == ("asset_triggered", "success")
-    assert f"Days {YESTERDAY - timedelta(days=2)} to" in up.said(night, "crawl")
-    assert "from 2 files: stored 259" in up.said(night, "ingest")
+    assert f"Day {YESTERDAY}, in Asia/Shanghai" in night["note"]
+    assert "from 2 files: stored" in night["note"]
     first = Releases(home, "zh").path("1")
+    assert f"zh: Release {first.name} has" in build["note"]
     assert f"Current zh lexicon: {first}" in up.output
-    events = up.api.call("GET", "/assets/events", source_dag_id=BUILD)["asset_events"]
-    assert ("lexicon", first.name) in [(event["name"], event["extra"]["version"]) for event in events]
+    events = {event["name"]: event["extra"] for event in up.events(build)}
+    assert events["lexicon"]["version"] == events["shares"]["release"] == first.name
+    assert events["shares"]["path"] == str(home.home / "shares" / "zh" / "daily.parquet")
     links = up.api.call("GET", f"{run_path(build)}/taskInstances/lexicon.publish/links", map_index=0)
-    assert links["extra_links"] == {"Lexicon explorer": f"{up.url}/plugin/emolex"}
+    assert links["extra_links"] == {
+        "Lexicon explorer": f"/plugin/emolex/emolex/?lang=zh&release={first.name}"
+    }
 
 
 def test_a_killed_task_is_retried_alone(up):
-    tasks = up.api.tasks(up.api.runs(BUILD)[0])
-    assert [task["task_id"] for task in tasks if task["try_number"] > 1] == ["count_pairs"]
-    assert [task["state"] for task in tasks if task["task_id"] == "count_pairs"] == ["success"] * 2
+    build = up.api.runs(BUILD)[0]
+    tasks = up.api.tasks(build)
+    assert {task["task_id"].partition("__")[0] for task in tasks if task["try_number"] > 1} == {
+        "lexicon.count_pairs"
+    }
+    assert [task["state"] for task in tasks if "count_pairs" in task["task_id"]] == ["success"] * 2
     assert {task["pool"] for task in tasks} == {"lexicons"}
+    assert "killed" not in build["note"]
 
 
 def test_an_empty_night_is_a_success_and_builds_nothing(up):
     builds = len(up.api.runs(BUILD))
-    run = up.run(INGEST)
+    run = up.finished(
+        up.api.call("POST", f"/dags/{INGEST}/dagRuns", {"logical_date": None, "note": "my words"})
+    )
     up.settle()
     assert run["state"] == "success"
-    assert "Nothing needs a build" in up.said(run, "filter")
+    assert run["note"].startswith("my words")
+    assert run["note"].endswith("Nothing needs a build.")
     assert len(up.api.runs(BUILD)) == builds
 
 
-def test_only_our_dags_are_loaded_with_docs_and_described_fields(up):
+def test_a_night_takes_the_days_since_the_last_scheduled_run(up):
+    night, earlier = up.api.runs(INGEST)[0], YESTERDAY - timedelta(days=3)
+    manual = up.run(INGEST)["dag_run_id"]
+    with closing(sqlite3.connect(up.airflow_home.folder / "airflow.db", timeout=60)) as db, db:
+        # The manual run becomes a night of three days before.
+        start = f"{datetime.combine(earlier, time(), ZONE).astimezone(UTC):%F %T.%f}"
+        db.execute("UPDATE dag_run SET logical_date = ? WHERE run_id = ?", (start, manual))
+        for table in ("dag_run", "task_instance"):
+            db.execute(f"UPDATE {table} SET run_id = 'scheduled__earlier' WHERE run_id = ?", (manual,))
+    up.clear(night, "plan", -1)
+    assert f"Days {earlier + timedelta(days=1)} to {YESTERDAY}," in up.finished(night)["note"]
+
+
+def test_only_our_dags_are_loaded_and_every_component_is_healthy(up):
     dags = up.api.call("GET", "/dags")["dags"]
     assert {dag["dag_id"]: dag["is_paused"] for dag in dags} == {BUILD: False, INGEST: False}
-    for dag_id in (INGEST, BUILD):
-        details = up.api.call("GET", f"/dags/{dag_id}/details")
-        assert "| Task |" in details["doc_md"]
-        assert all(field["description"] for field in details["params"].values())
+    assert {part["status"] for part in up.api.call("GET", "/monitor/health").values()} == {"healthy"}
 
 
 @pytest.mark.parametrize(
     "form",
     [
         {"tau": 1},
+        {"min_count": 0},
         {"b1": "0.5"},
         {"emotions": "../own.toml"},
         {"languages": ["xx"]},
@@ -145,25 +97,57 @@ def test_a_bad_field_is_refused_when_triggering(up, form):
 
 
 @pytest.mark.parametrize(
-    ("form", "cause"),
-    [({"labels": ["emolex.toml"]}, "no field 'labels'"), ({"b1": 0.7, "b2": 0.7}, "must not exceed 1")],
+    ("form", "task", "cause"),
+    [
+        ({"labels": ["emolex.toml"]}, "plan", "no field 'labels'"),
+        ({"date_to": "2001-01-01"}, "lexicon.aggregate", "too few posts; the stored zh posts run from"),
+    ],
 )
-def test_bad_input_fails_at_once_with_the_cause(up, form, cause):
+def test_a_build_that_makes_nothing_fails_at_once_with_the_cause(up, form, task, cause):
     run = up.run(BUILD, **form)
     assert run["state"] == "failed"
-    assert cause in up.said(run, "plan")
-    assert up.task(run, "plan")["try_number"] == 1
+    assert cause in run["note"]
+    assert up.task(run, task)["try_number"] == 1
+
+
+def test_a_broken_file_turns_one_run_red_and_stays_in_the_notes(up, home):
+    (broken := home.inbox / "*only* a header.csv").write_text("text,created_at\n")
+    first, second = up.run(INGEST), up.run(INGEST)
+    broken.unlink()
+    assert (first["state"], second["state"]) == ("failed", "success")
+    assert up.task(first, "filter")["state"] == "success"
+    assert all(r"\*only\* a header.csv" in run["note"] for run in (first, second))
+
+
+def test_a_backfill_that_finds_nothing_fails_and_names_the_days(up):
+    run = up.run(INGEST, date_from="2019-05-01", date_to="2019-05-03")
+    assert run["state"] == "failed"
+    assert "no file for 2019-05-01 to 2019-05-03" in run["note"]
+
+
+def test_a_hung_task_is_stopped_and_not_retried(up, home):
+    home.settings_file.write_text(f"{SETTINGS}timeout_hours = 0.002\n")
+    with home.lock("files"):
+        run = up.run(INGEST)
+    assert run["state"] == "failed"
+    assert "stopped after 0.002 hours" in run["note"]
+    assert up.task(run, "ingest")["try_number"] == 1
 
 
 def test_each_language_fails_is_skipped_or_is_gated_alone(up, home, mailbox):
-    home.settings_file.write_text(f'{SETTINGS}[lexicons.es]\nlabels = ["<missing>.csv"]\n')
+    three = SETTINGS.replace('["zh"]', '["es", "zh", "fr"]')
+    home.settings_file.write_text(f'{three}[lexicons.es]\nlabels = ["<missing>.csv"]\n')
     current = Releases(home, "zh").current()
-    run = up.run(BUILD, languages=["es", "zh", "fr"], min_count=50, tau=0.25)
+    run = up.run(BUILD, min_count=50, tau=0.25)
     states = up.states(run)
     assert run["state"] == "failed"
-    assert [states["aggregate", lang] for lang in ("es", "zh", "fr")] == ["failed", "success", "skipped"]
-    assert "no fr posts" in up.said(run, "aggregate", "fr")
-    assert "It was not made current" in up.said(run, "lexicon.publish", "zh")
+    assert [states["lexicon.aggregate", lang] for lang in ("es", "zh", "fr")] == [
+        "failed",
+        "success",
+        "skipped",
+    ]
+    assert "fr: not built: the corpus has no fr posts" in run["note"]
+    assert "It was not made current" in run["note"]
     store = Releases(home, "zh")
     assert store.current() == current
     assert store.manifest(store.versions()[-1])["settings"]["tau"] == 0.25
@@ -173,18 +157,26 @@ def test_each_language_fails_is_skipped_or_is_gated_alone(up, home, mailbox):
     assert "entries" in wait_until(lambda: mailbox.about("zh lexicon was held back"), "mail")
 
 
-def test_a_release_waits_for_approval(up, home, mailbox):
-    home.settings_file.write_text(f"{SETTINGS}approval = true\n")
+def test_a_night_with_no_build_brings_the_shares_and_the_upload_in_line_with_a_rollback(up, home, tmp_path):
+    up.run(INGEST)
+    up.settle()
     store = Releases(home, "zh")
-    before = store.current()
-    run = up.api.trigger(BUILD, {"tau": 0.21})
-    wait_until(lambda: "awaiting_input" in up.states(run).values(), lambda: up.states(run))
-    assert store.current() == before
-    assert mailbox.about(f"release {store.versions()[-1]} current?")
-    answer = {"chosen_options": ["Approve"], "params_input": {}}
-    up.api.call("PATCH", f"{run_path(run)}/taskInstances/lexicon.publish/0/hitlDetails", answer)
-    assert up.finished(run)["state"] == "success"
-    assert store.current().name == store.versions()[-1] != before.name
+    other, versions = (
+        next(name for name in store.versions() if name != store.current().name),
+        store.versions(),
+    )
+    current = store.current().name
+    store.make_current(other)
+    home.settings_file.write_text(f'publish_to = "{tmp_path}"\n{SETTINGS}')
+    (home.home / "crash-delivery.upload").touch()
+    up.run(INGEST)
+    up.settle()
+    run = up.api.runs(BUILD)[-1]
+    assert (run["state"], store.versions()) == ("success", versions)
+    assert [(event["name"], event["extra"]["release"]) for event in up.events(run)] == [("shares", other)]
+    assert up.task(run, "lexicon.upload")["try_number"] == 2
+    assert storage.read_json(tmp_path / "zh" / "current.json")["current"] == other
+    store.make_current(current)
 
 
 def test_a_rate_limit_frees_the_worker_and_a_failing_source_stops_nothing_else(up, home):
@@ -195,18 +187,17 @@ def test_a_rate_limit_frees_the_worker_and_a_failing_source_stops_nothing_else(u
         sources = x.settings({"en": ["#sad"]}) + mastodon.settings({"en": ["#sad"]})
         home.settings_file.write_text(SETTINGS + sources)
         run = up.api.trigger(INGEST, {"date_to": str(YESTERDAY), "periods": "year"})
-        wait_until(lambda: up.task(run, "crawl")["state"] == "up_for_reschedule", lambda: up.states(run))
-        assert "x: waiting until" in up.said(run, "crawl")
+        waiting = {("crawl", "x"): "deferred", ("crawl", "mastodon"): "failed"}
+        wait_until(lambda: waiting.items() <= up.states(run).items(), lambda: up.states(run))
+        assert "x: waiting until" in up.api.call("GET", run_path(run))["note"]
 
         # Stand in for the hour's passing: forget the wait, and clear the task.
         storage.remove(home.crawl / "x")
-        up.api.call(
-            "POST",
-            f"/dags/{INGEST}/clearTaskInstances",
-            {"dag_run_id": run["dag_run_id"], "task_ids": ["crawl"], "only_failed": False, "dry_run": False},
-        )
-        assert up.finished(run)["state"] == "failed"
-    assert up.said(run, "crawl").startswith("mastodon: ")
+        up.clear(run, "crawl", up.task(run, "crawl", "x")["map_index"])
+        run = up.finished(run)
+    assert run["state"] == "failed"
+    assert "mastodon: " in run["note"]
+    assert "waiting" not in run["note"]
     assert up.task(run, "filter")["state"] == "success"
     assert x.requests[-1].bearer == SECRET
     assert sum(part.posts for part in read_manifest(home).of("en")) == 1
@@ -237,7 +228,7 @@ def test_airflows_own_backfill_takes_local_days_and_can_be_run_again(up, home):
     up.command("backfill", "create", "--dag-id", INGEST, *span, "--max-active-runs", "2")
     up.settle()
     runs = up.api.runs(INGEST, run_type="backfill")
-    assert [up.said(run, "crawl")[:14] for run in runs] == [f"Day 2023-03-0{day}" for day in range(2, 6)]
+    assert [up.said(run, "plan")[:14] for run in runs] == [f"Day 2023-03-0{day}" for day in range(2, 6)]
     assert posts(home) == before + 4
     assert 1 <= len(up.api.runs(BUILD)) - builds <= 2
 

@@ -94,6 +94,7 @@ class Cluster(Client):
             log = self.home.with_name(f"{name}.log")
             wait_until(lambda log=log: " ready." in log.read_text("utf-8"), log.read_text)
         self.service("scheduler")
+        self.service("triggerer")
 
     def start_worker(self, name):
         # In a container each worker has a host name of its own, which Airflow records with each task.
@@ -130,7 +131,8 @@ def test_two_workers_publish_the_same_lexicon_as_one_machine_though_one_is_kille
         publish = cluster.task(run, "lexicon.publish")
         assert publish["try_number"] == 2
         assert {publish["hostname"], victim} == set(cluster.workers)
-        assert [task["task_id"] for task in cluster.api.tasks(run)].count("count_pairs") == 4
+        assert sum("count_pairs" in task["task_id"] for task in cluster.api.tasks(run)) == 4
+        assert cluster.api.call("GET", "/monitor/health")["triggerer"]["status"] == "healthy"
 
     for name in ("lexicon.csv", "weights.parquet"):
         ours, theirs = ((Releases(home, "zh").current() / name).read_bytes() for home in (shared, alone))

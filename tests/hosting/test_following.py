@@ -20,7 +20,7 @@ class BusyApi:
         return [{"dag_id": BUILD, "dag_run_id": "run", "state": "running"}] * is_on
 
     def tasks(self, run):
-        names = {"task_id": "publish", "map_index": 0, "rendered_map_index": "zh"}
+        names = {"dag_id": BUILD, "task_id": "approve", "map_index": 0, "rendered_map_index": "zh"}
         return [names | {"state": "awaiting_input", "try_number": 1, "end_date": None}] * (self.polls >= 3)
 
     def lines(self, task):

@@ -91,7 +91,7 @@ def test_failure_cleaning_and_ctrl_c(workspace):
     with Up(workspace.home) as up:
         up.wait_for_output("Ctrl-C")
         night, manual = up.api.runs(INGEST)
-        assert (up.task(night, "crawl"), up.task(manual, "crawl")["state"]) == (None, "success")
+        assert (up.task(night, "plan"), up.task(manual, "plan")["state"]) == (None, "success")
         assert not any(path.parent.exists() for path in old_logs)
         assert up.api.runs(BUILD) == []
         processes = up.descendants()

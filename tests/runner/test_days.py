@@ -23,21 +23,10 @@ def test_yesterday_is_a_local_day(zone, moment, day):
     )
 
 
-def test_a_night_covers_the_missed_ones_however_often_it_runs(workspace):
-    assert days.first_missed_day(workspace, date(2024, 3, 1)) == date(2024, 3, 1)
-    days.note_night(workspace, date(2024, 3, 1))
-    for _ in range(2):
-        assert days.first_missed_day(workspace, date(2024, 3, 9)) == date(2024, 3, 2)
-        days.note_night(workspace, date(2024, 3, 9))
-    assert days.first_missed_day(workspace, date(2024, 3, 10)) == date(2024, 3, 10)
-
-
 @given(st.dates(date(1990, 1, 1), date(2100, 1, 1)), st.integers(0, 900), st.sampled_from(days.PERIODS))
 def test_windows_are_whole_periods_that_cover_the_days_once(first, length, period):
     last, one = first + timedelta(length), timedelta(1)
-    starts, ends = zip(
-        *(map(date.fromisoformat, w) for w in days.windows_over(first, last, period)), strict=True
-    )
+    starts, ends = zip(*days.windows_over(first, last, period), strict=True)
     assert starts[0] <= first <= ends[0]
     assert starts[-1] <= last <= ends[-1]
     assert [end + one for end in ends[:-1]] == list(starts[1:])

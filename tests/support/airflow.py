@@ -123,6 +123,35 @@ class Client:
     def said(self, run, task_id, label=None):
         return "\n".join(self.api.lines(self.task(run, task_id, label)))
 
+    def events(self, run):
+        query = {"source_dag_id": run["dag_id"], "source_run_id": run["dag_run_id"]}
+        return self.api.call("GET", "/assets/events", **query)["asset_events"]
+
+    def clear(self, run, task_id, map_index):
+        which = {
+            "dag_run_id": run["dag_run_id"],
+            "task_ids": [[task_id, map_index]],
+            "include_downstream": True,
+        }
+        self.api.call(
+            "POST",
+            f"/dags/{run['dag_id']}/clearTaskInstances",
+            which | {"only_failed": False, "dry_run": False},
+        )
+
+    def logged_in(self, browser, **options):
+        """A page of a new browser context, on Airflow's first screen."""
+        size = {"width": 1400, "height": 900}
+        context = browser.new_context(base_url=self.url, viewport=size, locale="en-US", **options)
+        context.set_default_timeout(60_000)
+        page = context.new_page()
+        page.goto("/")
+        page.locator("input[name=username]").fill(USER)
+        page.locator("input[name=password]").fill(self.password)
+        page.keyboard.press("Enter")
+        page.get_by_role("link", name="Lexicon", exact=True).wait_for()
+        return page
+
     def command(self, *arguments):
         """Airflow's own command line, as a user would call it."""
         environment = os.environ | {"AIRFLOW_HOME": str(self.airflow_home.folder)}
