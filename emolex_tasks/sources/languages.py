@@ -170,7 +170,7 @@ def _guess(text: str) -> _Guess:
     if not text.isascii():
         han, kana, hangul = (len(re.findall(script, text)) for script in (_HAN, _KANA, _HANGUL))
         # Chinese posts often quote foreign words, and the model takes a few of those for the whole.
-        if 2 * han >= words and han > 2 * (kana + hangul):
+        if 2 * han >= words and (han > 2 * (kana + hangul) or _not_japanese(text) > 1):
             return _Guess({}, "zh")
         if 2 * (kana + hangul) > words and re.search(_OTHER_SCRIPT, text):
             return _Guess({}, "ja" if kana > hangul else "ko")
@@ -181,6 +181,12 @@ def _guess(text: str) -> _Guess:
         return _Guess({}, langs[0])
     borrowed = (0.1 if words < 2 else 0.02) if is_latin else 0.0
     return _Guess(dict(zip(langs[::-1], chances[::-1], strict=True)), None, borrowed)
+
+
+def _not_japanese(text: str) -> int:
+    """How many of the Chinese characters are missing from Japan's own encoding."""
+    han = "".join(re.findall(_HAN, text))
+    return han.encode("cp932", "replace").decode("cp932").count("?")
 
 
 @cache

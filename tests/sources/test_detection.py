@@ -36,7 +36,17 @@ def test_a_mostly_chinese_file_keeps_its_other_languages_apart():
 
 
 def test_what_chinese_posts_borrow_leaves_them_chinese():
-    borrowed = ["233", "😀", "ok", "[doge]", "(ノДヽ)", "我の一天", "今天也要 good good study", None]
+    borrowed = [
+        "233",
+        "😀",
+        "ok",
+        "[doge]",
+        "(ノДヽ)",
+        "我の一天",
+        "这本《スタイルブック》还不错",
+        "今天也要 good good study",
+        None,
+    ]
     assert set(detected(numbered("今天很开心", 200) + borrowed)) == {"zh"}
 
 
