@@ -1,20 +1,32 @@
-"""`stored/v1` was made from the model-written sample by the first release. It must open for ever; never remake it."""
+"""Workspaces that earlier versions wrote. They must open for ever; never remake them.
+
+`stored/v1` and `stored/v2` hold the model-written sample. `stored/v1-forgotten` imported `FILES`, then forgot
+秘密 by its text and 2 January by its date.
+"""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
 import pytest
 
 from emolex_tasks import Lexicon
+from emolex_tasks.common import storage
 from emolex_tasks.common.errors import UserError
 from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.releases.store import Releases
 from emolex_tasks.stages.ingest.files import ingest_files
+from emolex_tasks.stages.ingest.forget import Selection, forget
 from emolex_tasks.stages.status import describe_attention, status
 from tests.support.building import SAMPLE, built, refusal, run
 
 STORED = Path(__file__).parent / "stored"
+FILES = {
+    "jan/posts.csv": ["2020-01-01 10:00:37,秘密", "2020-01-02 11:00:05,二日", "2020-01-03 12:00:59,三日"],
+    "feb/posts.csv": ["2020-01-03 12:00:59,三日", "2020-02-01 09:00:01,二月"],
+    "mar/posts.csv": ["2020-03-01 09:00:02,三月"],
+}
 
 
 @pytest.fixture
@@ -52,3 +64,50 @@ def test_a_newer_workspace_or_release_is_refused(old):
         store.manifest(store.current().name)
     old.marker.write_text('{"format_version": 3}')
     assert "Upgrade emolex" in refusal("ingest", SAMPLE, home=old.home)
+
+
+@pytest.fixture
+def forgetful(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, rows in FILES.items():
+        Path(name).parent.mkdir()
+        Path(name).write_text("\n".join(["date,text", *rows]), "utf-8")
+    return Workspace.at(shutil.copytree(STORED / "v1-forgotten", tmp_path / "old"))
+
+
+@pytest.mark.parametrize("zone", ["Asia/Shanghai", "Europe/Berlin"])
+@pytest.mark.parametrize("is_resaved", [False, True])
+def test_what_format_1_forgot_stays_forgotten(forgetful, zone, is_resaved):
+    forgetful.settings_file.write_text(f'timezone = "{zone}"')
+    if is_resaved:
+        (path := Path("jan/posts.csv")).write_text(re.sub(r":\d\d,", ",", path.read_text("utf-8")), "utf-8")
+    assert +ingest_files(forgetful, FILES).dropped == {"forgotten": 2, "duplicate": 4}
+    assert forgetful.format_version() == 2
+    forget(forgetful, Selection(texts=["三月"]))  # which writes the list again
+    assert ingest_files(forgetful, FILES).dropped["forgotten"] == 3
+    assert ingest_files(forgetful, FILES, restore=True).stored == 3
+
+
+def test_files_that_format_1_gave_one_name_are_told_apart_by_their_posts(forgetful):
+    assert forget(forgetful, Selection(["feb/posts.csv"])).posts == 2
+    Path("mar/posts.csv").unlink()
+    with pytest.raises(UserError, match=r"--source posts\.csv"):
+        forget(forgetful, Selection(["mar/posts.csv"]))
+    assert forget(forgetful, Selection(["posts.csv"])).posts == 1
+
+
+@pytest.mark.parametrize("writes", [0, 1])
+def test_an_upgrade_that_stops_halfway_is_finished_by_the_next_command(forgetful, monkeypatch, writes):
+    write_json, left = storage.write_json, iter(range(writes))
+
+    def write_or_stop(*given):
+        if next(left, None) is None:
+            raise KeyboardInterrupt
+        write_json(*given)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(storage, "write_json", write_or_stop)
+        ingest_files(forgetful, FILES)
+    assert (forgetful.format_version(), status(forgetful).languages["zh"].posts) == (1, 3)
+    assert +ingest_files(forgetful, FILES).dropped == {"forgotten": 2, "duplicate": 4}
+    assert forgetful.format_version() == 2

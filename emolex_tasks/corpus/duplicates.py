@@ -65,12 +65,14 @@ class KnownPosts:
             return found
         past = micros_past_minute(posts["time"])
         is_new, on_minute = found.sources < 0, past == 0
-        claimed.update(found.posts[on_minute & ~is_new].tolist())
         rows = np.flatnonzero(is_new & on_minute)
         if len(rows) and on_minute.sum() >= WITHOUT_SECONDS_SHARE * (past >= 0).sum():
             for part in near:
                 self._index_by_minute(part)
             found.posts[rows], found.sources[rows] = self._by_minute.find(keys[rows])
+        if not (past > 0).any():
+            return found
+        claimed.update(found.posts[on_minute & ~is_new].tolist())
         rows = np.flatnonzero(is_new & (past > 0))
         timed = posts.select(["text", "time"]).take(rows)
         cut = self._exact.find(keys_at(timed["text"], whole_minutes(timed["time"])))
