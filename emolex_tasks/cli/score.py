@@ -18,11 +18,9 @@ from emolex_tasks.config.workspace import Workspace
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    Batches = Iterator[tuple[pa.Table, pa.Array]]
+    Batches = Iterator[tuple[pa.Table, pa.Array, pa.Array | None]]
 
 _UNDECODED = re.compile("[\udc80-\udcff]")  # how Python keeps the bytes that it cannot decode
-
-_NOT_CHINESE = re.compile(r"(?=.*?[^\W\d] [^\W\d])[^一-鿿]+")
 
 
 def score(
@@ -31,8 +29,16 @@ def score(
     ] = None,
     file: Annotated[Path | None, typer.Option(help="A file of texts, of any size.")] = None,
     lexicon: LexiconName = None,
-    lang: Lang = None,
+    lang: Annotated[
+        str | None, typer.Option(show_default="each text's own", help="Score every text as this language.")
+    ] = None,
     neutral: Annotated[bool, typer.Option(help="Say neutral for text with no emotion.")] = True,
+    counts: Annotated[
+        bool,
+        typer.Option(
+            "--counts", help="Add the number of words, a count per emotion, and the words that matched."
+        ),
+    ] = False,
     out: Annotated[
         Path | None, typer.Option(help="A .csv, .tsv, .xlsx, .json, .jsonl or .parquet file.")
     ] = None,
@@ -52,12 +58,7 @@ def score(
     as_json: Json = False,
     home: Home = None,
 ) -> None:
-    """Give each text its emotion, a second one, and a probability per emotion."""
-    from emolex_tasks.analysis import scoring
-    from emolex_tasks.cli.output import emit
-    from emolex_tasks.common.spreadsheets import check_table_name
-    from emolex_tasks.releases.choosing import choose_lexicon
-
+    """Give each text its emotion, probabilities, valence and intensity, by the lexicon of its language."""
     if texts and (file or corpus):
         raise UserError("give either texts to score or --file")
     workspace = Workspace.at(home)
@@ -73,18 +74,21 @@ def score(
         return shares.give_shares(request, out, neutral=neutral, as_json=as_json)
     if not (texts or file or not sys.stdin.isatty()):
         raise UserError("give either texts to score or --file")
-    if file and out and out.resolve() == file.resolve():
-        raise UserError(f"--out would overwrite {file}; choose another name")
+    from emolex_tasks.cli.output import emit, protect_inputs
+    from emolex_tasks.common.spreadsheets import check_table_name
+    from emolex_tasks.lexicon.tables import scored
+    from emolex_tasks.releases import choosing
+
+    protect_inputs([out], [file, lexicon, workspace.releases, workspace.corpus])
     if out:
         check_table_name(out)
-    chosen, which = choose_lexicon(workspace, lexicon, lang)
+    chosen, which = choosing.choose_lexicon(workspace, lexicon, lang) if lexicon or lang else (None, "")
+    router = choosing.choose_router(workspace)
     batches = _file_batches(file, options) if file else _text_batches(texts or _piped_lines())
     with progress("Scoring") if file and out else nullcontext():
-        emit(scoring.scored(chosen, batches, neutral=neutral), out, as_json=as_json)
-    tell(f"Scored with {which}.")
-    if texts and not (lang or lexicon) and all(map(_NOT_CHINESE.fullmatch, texts)):
-        tell("That text is not Chinese, so the result means little. Name its language, as in --lang en.")
-    return None
+        tables = scored(router if chosen is None else chosen, batches, neutral=neutral, counts=counts)
+        emit(tables, out, as_json=as_json)
+    return tell(f"Scored with {which or choosing.describe_routing(workspace, router)}.")
 
 
 def _piped_lines() -> list[str]:
@@ -101,13 +105,18 @@ def _text_batches(texts: list[str]) -> "Batches":
     if any(map(_UNDECODED.search, texts)):
         raise UserError("the text is not in this terminal's encoding; save it to a file and give --file")
     column = arrow.strings(texts)
-    yield pa.Table.from_arrays([column], ["text"]), column
+    yield pa.Table.from_arrays([column], ["text"]), column, None
 
 
 def _file_batches(file: Path, options: dict[str, Any]) -> "Batches":
+    from emolex_tasks.lexicon.tables import language_labels
     from emolex_tasks.sources.files.tables import read_texts
 
-    return read_texts(file, on_reject=lambda message: tell(f"{message}; that row is left empty"), **options)
+    def reject(message: str) -> None:
+        tell(f"{message}; that row is left empty")
+
+    for table, texts in read_texts(file, on_reject=reject, **options):
+        yield table, texts, language_labels(table)
 
 
 def show(

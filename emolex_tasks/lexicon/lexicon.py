@@ -1,10 +1,8 @@
 """`Lexicon`: what a Python user loads, looks words up in, and scores text with."""
 
-import math
 import os
 from collections.abc import Iterable, Iterator
-from functools import cached_property
-from itertools import chain, islice
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -13,61 +11,50 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from emolex_tasks import resources
-from emolex_tasks.common import arrow, parallel, storage
+from emolex_tasks.common import storage
 from emolex_tasks.common.errors import UserError
 from emolex_tasks.config.emotions import NEUTRAL
+from emolex_tasks.lexicon import columns
+from emolex_tasks.lexicon.batches import as_frame, as_text, even_batches, on_all_cores, sendable, text_column
 from emolex_tasks.lexicon.entries import ENTRIES_FILE
 from emolex_tasks.lexicon.scorer import Scorer, Scores
 from emolex_tasks.text.tokenizer import Texts
+from emolex_tasks.text.tokens import Tokens
 
 if TYPE_CHECKING:
     import pandas as pd
 
 STARTERS = resources.DATA / "starters"
-BATCH = 40_000
-BATCHES_WORTH_PROCESSES = 2
-
-
-def even_batches(count: int) -> list[slice]:
-    """At least one, and of equal sizes, so that no core is left waiting for another."""
-    size = math.ceil(count / math.ceil(count / BATCH)) if count else 1
-    return [slice(start, start + size) for start in range(0, count or 1, size)]
-
-
-def sendable(texts: pa.Array) -> pa.Array:
-    """Nulls made empty, in a copy: sending a mere slice to a worker would send all that it was cut from."""
-    filled = texts.fill_null(arrow.strings([""])[0].cast(texts.type)) if texts.null_count else texts
-    return pa.concat_arrays([filled])
-
-
-def _as_text(value: Any) -> str:
-    """A missing value is empty, and a number such as 233 is its digits."""
-    import pandas as pd
-
-    if isinstance(value, bytes) or not pd.api.types.is_scalar(value):
-        raise TypeError(f"a text must be a str, not {type(value).__name__}")
-    return "" if pd.isna(value) else str(value)
-
-
-def _batches(texts: Any) -> Iterator[Texts]:
-    import pandas as pd
-
-    if isinstance(getattr(texts, "array", None), pd.arrays.ArrowStringArray):
-        column = pa.table({"text": texts.array})["text"].combine_chunks()
-        return (sendable(column[rows]) for rows in even_batches(len(column)))
-    values = [texts] if pd.api.types.is_scalar(texts) else getattr(texts, "tolist", lambda: texts)()
-    strings = [text if isinstance(text, str) else _as_text(text) for text in values]
-    return (strings[rows] for rows in even_batches(len(strings)))
 
 
 class Lexicon:
+    """One language's emotion words, and the weights that score text. Get one from `Lexicon.load`.
+
+    >>> lexicon = Lexicon.load("en")
+    >>> lexicon.emotions
+    ['anger', 'disgust', 'fear', 'joy', 'sadness', 'surprise']
+    >>> "furious" in lexicon
+    True
+    """
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.scorer = Scorer.load(folder)
 
     @classmethod
     def load(cls, name_or_path: str | os.PathLike[str] = "zh") -> Self:
-        """A starter lexicon by its language, or a release by the path of its folder."""
+        """Open a starter or a release.
+
+        Args:
+            name_or_path: A language, for its starter; a release's folder; or the folder or `s3://` address
+                that releases are published to, for the current one.
+
+        Raises:
+            UserError: If there is no such lexicon, or it is damaged.
+
+        >>> Lexicon.load("es").lang
+        'es'
+        """
         starters = sorted(path.name for path in STARTERS.glob("*/"))
         if name_or_path in starters:
             return cls(STARTERS / name_or_path)
@@ -86,14 +73,17 @@ class Lexicon:
 
     @property
     def lang(self) -> str:
+        """The code of the language, such as `zh`."""
         return self.scorer.lang
 
     @property
     def emotions(self) -> list[str]:
+        """The emotions, in the order of their columns."""
         return list(self.scorer.scheme.names)
 
     @cached_property
     def manifest(self) -> dict[str, Any]:
+        """How the lexicon was made: its `manifest.json`."""
         return storage.read_json(self.folder / "manifest.json")
 
     @cached_property
@@ -106,7 +96,11 @@ class Lexicon:
 
     @cached_property
     def entries(self) -> "pd.DataFrame":
-        """The entries, indexed by term."""
+        """The entries, indexed by term.
+
+        >>> Lexicon.load("en").entries.loc["terrified", "emotion"]
+        'fear'
+        """
         return self.table.to_pandas().set_index("term")
 
     @cached_property
@@ -114,12 +108,21 @@ class Lexicon:
         return {term: row for row, term in enumerate(self.table["term"].to_pylist())}
 
     def entry(self, word: str) -> dict[str, Any] | None:
-        """A word's row, however the word is spelt (case, width, traditional characters)."""
+        """A word's row, however the word is spelt (case, width, traditional characters); None if it has none.
+
+        >>> Lexicon.load("zh").entry("開心")["term"]
+        '开心'
+        """
         row = self._rows.get(word, self._rows.get(self.scorer.tokenizer.terms([word])[0]))
         return None if row is None else self.table.slice(row, 1).to_pylist()[0]
 
     def __getitem__(self, word: str) -> dict[str, float]:
-        """A word's distribution over the emotions."""
+        """A word's distribution over the emotions. Raises `KeyError` for a word that is no entry.
+
+        >>> shares = Lexicon.load("en")["furious"]
+        >>> max(shares, key=shares.get)
+        'anger'
+        """
         if (entry := self.entry(word)) is None:
             raise KeyError(word)
         return {emotion: entry[emotion] for emotion in self.emotions}
@@ -136,44 +139,78 @@ class Lexicon:
     def __repr__(self) -> str:
         return f"Lexicon({self.lang!r}, {len(self):,} words, {'/'.join(self.emotions)})"
 
-    def score(self, texts: str | Iterable[Any], *, neutral: bool = True) -> "pd.DataFrame":
-        """One row per text: `emotion`, `emotion2` and a probability per emotion. A Series keeps its index."""
-        import pandas as pd
+    def score(self, texts: Any, *, neutral: bool = True, counts: bool = False) -> "pd.DataFrame":
+        """Score texts in this lexicon's language. More than 40,000 use every core.
 
-        if isinstance(texts, pd.DataFrame):
-            raise TypeError('score takes one column, such as df["text"], not a whole DataFrame')
-        index = texts.index if isinstance(texts, pd.Series) else None
-        parts = list(self.score_batches(_batches(texts)))
-        top = np.concatenate([scores.top_two(neutral=neutral) for scores in parts])
-        probabilities = np.concatenate([scores.probabilities for scores in parts])
-        labels = {
-            "emotion": self._pandas_labels.take(top[:, 0]),
-            "emotion2": self._pandas_labels.take(top[:, 1]),
-        }
-        return pd.DataFrame(
-            labels | dict(zip(self.emotions, probabilities.T, strict=True)), index, copy=False
-        )
+        Args:
+            texts: A string, or a list, dict, or pandas, Polars or Arrow column of strings. Missing ones are empty.
+            neutral: Whether `emotion` may be `neutral`. If not, every text gets its likeliest emotion.
+            counts: Whether to add `words`, a count such as `joy_words` for each emotion, and `matched`.
+
+        Returns:
+            A row per text, on a Series' index or a dict's keys: `emotion`, `emotion2`, each emotion's probability
+            given that there is one, the probability `neutral`, `valence` (-1 to 1) and `intensity` (0 to 1).
+
+        Raises:
+            ValueError: If a Series' index has duplicates, on which a join would mix rows up.
+
+        >>> lexicon = Lexicon.load("en")
+        >>> scores = lexicon.score(["I couldn't be happier", "I am not happy", "The train leaves at six"])
+        >>> scores["emotion"].tolist()
+        ['joy', 'sadness', 'neutral']
+        >>> lexicon.score({"a": "so scared and sad"}, counts=True)[["words", "fear_words", "matched"]]
+           words  fear_words      matched
+        a      4           1  scared, sad
+        """
+        column, index = text_column(texts)
+        jobs = ((sendable(column[rows]),) for rows in even_batches(len(column)))
+        score = partial(self.score_table, neutral=neutral, counts=counts)
+        return as_frame(pa.concat_tables(on_all_cores(score, jobs, self.scorer.prepare)), index)
+
+    def score_table(
+        self, texts: Texts, *, neutral: bool, counts: bool, decimals: int | None = None
+    ) -> pa.Table:
+        """`score` for one batch with no nulls, on one core, as an Arrow table."""
+        tokens, stress = self.scorer.tokenizer.with_stress(texts)
+        scores = self.scorer.scores_of(self.scorer.evidence_of(tokens, stress))
+        arrays = columns.score_columns(scores, self.emotions, neutral=neutral, decimals=decimals)
+        if counts:
+            arrays += columns.count_columns(self.scorer, tokens, self._emotion_words)
+        return pa.Table.from_arrays(arrays, schema=columns.score_schema(self.emotions, counts=counts))
 
     @cached_property
-    def _pandas_labels(self) -> Any:
-        import pandas as pd
-
-        return pd.array([*self.emotions, NEUTRAL, None], "str")
+    def _emotion_words(self) -> dict[str, int]:
+        """The entries that are not neutral by themselves, each with the number of its emotion."""
+        terms, emotions = (self.table[name].to_pylist() for name in ("term", "emotion"))
+        alone = Tokens(
+            terms,
+            np.zeros(len(terms), np.int8),
+            np.arange(len(terms), dtype=np.int32),
+            np.arange(len(terms) + 1),
+        )
+        rows = np.flatnonzero(~self.scorer.score_tokens(alone).is_neutral).tolist()
+        return {terms[row]: self.scorer.scheme.names.index(emotions[row]) for row in rows}
 
     def score_batches(self, batches: Iterable[Texts]) -> Iterator[Scores]:
         """Scores in order, for a stream of any length. A long one uses every core."""
-        rest = iter(batches)
-        first = list(islice(rest, BATCHES_WORTH_PROCESSES))
-        if len(first) < BATCHES_WORTH_PROCESSES or (workers := parallel.available_workers()) == 1:
-            return map(self.scorer.score, chain(first, rest))
-        self.scorer.score(["ready"])  # so that each worker does not build the tables again
-        return parallel.starmap(self.scorer.score, zip(chain(first, rest)), workers)
+        return on_all_cores(self.scorer.score, zip(batches), self.scorer.prepare)
 
     def explain(self, text: str) -> "pd.DataFrame":
-        """What each term adds to each emotion. The columns' sums are the text's scores before scaling to 1."""
+        """What each term of a text adds to each emotion and to `neutral`.
+
+        Args:
+            text: One text.
+
+        Returns:
+            A row per term, then `(bias)`. `¬happy` is a negated word and `so + happy` a pair. The softmax of
+            the columns' sums gives the text's probabilities.
+
+        >>> Lexicon.load("en").explain("not happy")["term"].tolist()[:2]
+        ['not', '¬happy']
+        """
         import pandas as pd
 
-        terms, contributions = self.contributions(_as_text(text))
+        terms, contributions = self.contributions(as_text(text))
         frame = pd.DataFrame(contributions, columns=[*self.emotions, NEUTRAL])
         frame.insert(0, "term", terms)
         return frame

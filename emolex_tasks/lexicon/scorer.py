@@ -40,6 +40,8 @@ class Evidence:
     terms: list[str]  # words, negated words, emoticons, punctuation and pairs
     vectors: np.ndarray  # (terms, emotions and neutral)
     is_telling: np.ndarray  # per term: a known word or emoticon, which punctuation and pairs are not
+    stress: np.ndarray  # per text: its degree words, capitals, repeats and exclamation marks
+    has_text: np.ndarray  # per text: whether cleaning left anything of the author's own
 
     @property
     def sums(self) -> np.ndarray:
@@ -54,7 +56,7 @@ class Scores:
     neutral: np.ndarray  # the probability that the text has no emotion
     valence: np.ndarray  # the probability of a positive emotion less that of a negative one
     intensity: np.ndarray  # half the probability of an emotion; stress raises it, to at most all of it
-    has_text: np.ndarray  # whether cleaning left a word, emoticon or hashtag
+    has_text: np.ndarray
 
     def top_two(self, *, neutral: bool) -> np.ndarray:
         """Each text's major and secondary emotion, as positions in `[*emotions, "neutral", None]`."""
@@ -120,18 +122,33 @@ class Scorer:
     def _pairs(self) -> PairFinder:
         return PairFinder(self.terms, self.tokenizer.pack)
 
+    def prepare(self) -> None:
+        """Build the look-up tables now, so that forked workers share them."""
+        self.score(["ready"])
+
     def score(self, texts: Texts) -> Scores:
-        return self.score_with_evidence(texts)[0]
+        return self.scores_of(self.evidence(texts))
 
     def score_with_evidence(self, texts: Texts) -> tuple[Scores, Evidence]:
-        return self._scored(*self.tokenizer.with_stress(texts))
+        evidence = self.evidence(texts)
+        return self.scores_of(evidence), evidence
 
     def score_tokens(self, tokens: Tokens) -> Scores:
-        return self._scored(tokens, 0)[0]
+        return self.scores_of(self.evidence_of(tokens))
 
     def evidence(self, texts: Texts) -> Evidence:
         """Each term's contribution to each text. With the bias, a text's contributions sum to its log-odds."""
-        return self._evidence(*self.read(self.tokenizer(texts)))
+        return self.evidence_of(*self.tokenizer.with_stress(texts))
+
+    def evidence_of(self, tokens: Tokens, typed_stress: np.ndarray | int = 0) -> Evidence:
+        tokens, roles = self.read(tokens)
+        stress = typed_stress + worded_stress(tokens, self.tokenizer.pack, roles)
+        has_text = clauses.has_own_text(tokens)
+        if self.rule == "softmax":
+            return Evidence(*self._look_up(tokens, roles), stress, has_text)
+        vectors = self.vectors(tokens.vocabulary)
+        is_telling = vectors.any(axis=1) & (tokens.kinds != Kind.PUNCTUATION)
+        return Evidence(term_forms.presence(tokens), tokens.vocabulary, vectors, is_telling, stress, has_text)
 
     def read(self, tokens: Tokens) -> tuple[Tokens, np.ndarray]:
         """The tokens with this lexicon's slang joined, and their roles. The papers' vote knows no roles."""
@@ -140,9 +157,7 @@ class Scorer:
             return tokens, np.zeros(len(tokens.ids), np.int8)
         return tokens, clauses.roles(tokens, self.tokenizer.pack)
 
-    def _scored(self, tokens: Tokens, typed_stress: np.ndarray | int) -> tuple[Scores, Evidence]:
-        tokens, roles = self.read(tokens)
-        evidence = self._evidence(tokens, roles)
+    def scores_of(self, evidence: Evidence) -> Scores:
         has_evidence = evidence.amounts @ evidence.is_telling.astype(np.float32) > 0
         if self.rule == "vote":
             probabilities = normalise_rows(np.where(has_evidence[:, None], evidence.sums, self.bias)[:, :-1])
@@ -152,23 +167,19 @@ class Scorer:
             probabilities = softmax(logits[:, :-1])
             is_neutral = (logits.argmax(axis=1) == len(self.scheme)) | ~has_evidence
             neutral = np.where(has_evidence, softmax(logits)[:, -1], 1)
-        valence = (1 - neutral) * (probabilities @ self._signs) + 0.0  # no negative zero
-        stress = typed_stress + worded_stress(tokens, self.tokenizer.pack, roles)
-        intensity = (1 - neutral) * (1 + np.tanh(stress / STRESS_SCALE)) / 2
-        has_text = tokens.row_sums((tokens.kinds <= Kind.HASHTAG).take(tokens.ids)) > 0
-        return Scores(
-            probabilities, is_neutral, has_evidence, neutral, valence, intensity, has_text
-        ), evidence
+        valence = (1 - neutral) * (probabilities @ self.signs) + 0.0  # no negative zero
+        intensity = (1 - neutral) * (1 + np.tanh(evidence.stress / STRESS_SCALE)) / 2
+        return Scores(probabilities, is_neutral, has_evidence, neutral, valence, intensity, evidence.has_text)
 
     @cached_property
-    def _signs(self) -> np.ndarray:
+    def signs(self) -> np.ndarray:
         """Each emotion's part in valence. Surprise can be good or bad, so it has none."""
         return self.scheme.polarities * (np.array(self.scheme.names) != "surprise")
 
     def contributions(self, text: str) -> tuple[list[str], np.ndarray]:
         """A text's terms in order, then its pairs and the bias, with what each adds to each column."""
-        tokens, roles = self.read(self.tokenizer([text]))
-        evidence = self._evidence(tokens, roles)
+        tokens = self._merger(self.tokenizer([text]))
+        evidence = self.evidence_of(tokens)
         place = {token: i for i, token in reversed(list(enumerate(tokens.to_lists()[0])))}
         places = [place.get(term.removeprefix(term_forms.NOT), len(tokens.ids)) for term in evidence.terms]
         columns = sorted(evidence.amounts.indices.tolist(), key=lambda column: (places[column], column))
@@ -176,11 +187,10 @@ class Scorer:
         rows = evidence.amounts.toarray()[0, columns, None] * evidence.vectors[columns].astype(float)
         return (shown, rows) if self.rule == "vote" else ([*shown, BIAS], np.vstack((rows, self.bias)))
 
-    def _evidence(self, tokens: Tokens, roles: np.ndarray) -> Evidence:
-        if self.rule == "vote":
-            vectors = self.vectors(tokens.vocabulary)
-            is_telling = vectors.any(axis=1) & (tokens.kinds != Kind.PUNCTUATION)
-            return Evidence(term_forms.presence(tokens), tokens.vocabulary, vectors, is_telling)
+    def _look_up(
+        self, tokens: Tokens, roles: np.ndarray
+    ) -> tuple[sparse.csr_array, list[str], np.ndarray, np.ndarray]:
+        """The first four fields of `Evidence`, by the rule `softmax`."""
         tokens, rows_per_text = sentences(tokens)
         words, slots = used_columns(term_forms.occurrences(tokens, self.tokenizer.pack, roles))
         pairs, rows = used_columns(self._pairs(tokens, roles))
@@ -193,7 +203,7 @@ class Scorer:
         if len(tokens) > len(rows_per_text):
             amounts = _sentence_shares(amounts @ vectors + self.bias, rows_per_text) @ amounts
         terms += map(self.terms.__getitem__, rows.tolist())
-        return Evidence(amounts, terms, vectors, np.pad(is_telling, (0, len(rows))))
+        return amounts, terms, vectors, np.pad(is_telling, (0, len(rows)))
 
     def vectors(self, terms: Sequence[str]) -> np.ndarray:
         """Each term's row of the table; for a word that it lacks, the sum of its parts' rows."""

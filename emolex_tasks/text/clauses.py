@@ -37,6 +37,17 @@ def negated(tokens: Tokens, pack: Pack) -> np.ndarray:
     return roles(tokens, pack) & DENIED != 0
 
 
+def has_own_text(tokens: Tokens) -> np.ndarray:
+    """Per row: whether anything but commas and full stops comes before the first quoted author."""
+    is_chain = tokens.among({CHAIN})
+    is_telling = (tokens.kinds != Kind.PUNCTUATION) | tokens.among({"?", "!"}) | is_chain
+    places = np.append(tokens.positions_of(is_telling), len(tokens.ids))
+    firsts = places[np.searchsorted(places, tokens.offsets[:-1])]
+    has_text = firsts < tokens.offsets[1:]
+    has_text[has_text] = ~is_chain[tokens.ids[firsts[has_text]]]
+    return has_text
+
+
 def _enclosed(tokens: Tokens, opening: str, closing: str) -> np.ndarray:
     """The positions of the topics between these marks, with the marks."""
     marks = tokens.positions_of(tokens.among({opening, closing})) if closing in tokens.numbers else []

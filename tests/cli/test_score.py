@@ -44,7 +44,7 @@ def test_texts_from_arguments_or_a_pipe(tmp_path):
 
 def test_a_file_keeps_its_rows_and_columns_and_its_text_stays_text(posts, tmp_path):
     table = pd.read_csv(io.StringIO(run("score", "--file", posts, home=tmp_path).stdout), dtype=str)
-    assert list(table)[:6] == ["id", "text", "date", "input_emotion", "emotion", "emotion2"]
+    assert list(table)[:7] == ["id", "text", "date", "input_emotion", "lang", "emotion", "emotion2"]
     assert table["id"].tolist() == [row[0] for row in ROWS]
     assert table["emotion"].tolist()[:3] == ["happiness", "neutral", "sadness"]
     assert table["text"][2] == "'=1+1 好难过"
@@ -138,15 +138,6 @@ def test_build_score_evaluate_status_and_rollback(tmp_path):
 )
 def test_a_mistake_gets_one_line(tmp_path, arguments, cause):
     assert cause in refusal(*arguments, home=tmp_path / "home", cwd=tmp_path)
-
-
-def test_text_in_another_language_is_pointed_to_its_lexicon(tmp_path):
-    assert "--lang en" in run("score", "I'm not happy", home=tmp_path).stderr
-    assert "--lang" not in run("score", "hello kitty 真可爱", home=tmp_path).stderr
-    assert (
-        '"sadness"'
-        in run("score", "--lang", "en", "I'm not happy", home=tmp_path).stdout.splitlines()[1][:28]
-    )
 
 
 @pytest.mark.parametrize("kind", [pa.large_string(), pa.string_view(), pa.dictionary(pa.int8(), pa.string())])

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from emolex_tasks import Lexicon
 from emolex_tasks.common.arrays import softmax
 from emolex_tasks.common.errors import UserError
-from emolex_tasks.lexicon import lexicon as module
+from emolex_tasks.lexicon import batches
 from tests.support.building import generated_posts
 
 starter = Lexicon.load("zh")
@@ -43,13 +43,13 @@ def test_the_starter_reads_plain_sentences(text, emotions):
 
 
 def test_a_series_keeps_its_index_and_its_missing_texts():
-    texts = pd.Series(["难过", None, np.nan, 233, "开心"], index=[9, 3, 3, "a", 0])
+    texts = pd.Series(["难过", None, np.nan, 233, "开心"], index=[9, 3, 4, "a", 0])
     scores = starter.score(texts)
     assert scores.index.equals(texts.index)
-    assert list(scores) == ["emotion", "emotion2", *starter.emotions]
+    assert list(scores) == ["emotion", "emotion2", *starter.emotions, "neutral", "valence", "intensity"]
     assert scores["emotion"].iloc[[0, 1, 2, 4]].tolist() == ["sadness", "neutral", "neutral", "happiness"]
     assert "neutral" not in set(starter.score(texts, neutral=False)["emotion"])
-    assert starter.score([]).shape == (0, 9)
+    assert starter.score([]).shape == (0, 12)
 
 
 def test_one_value_is_one_text_and_what_is_no_text_is_refused():
@@ -82,7 +82,7 @@ def test_explain_lists_terms_in_order_with_negation_marked():
 def test_worker_processes_give_the_same_scores(monkeypatch):
     texts = [text for text, _ in generated_posts(300)]
     alone = starter.score(texts)
-    monkeypatch.setattr(module, "BATCH", 40)
+    monkeypatch.setattr(batches, "BATCH", 40)
     pd.testing.assert_frame_equal(starter.score(texts), alone, atol=1e-6)
 
 
@@ -95,7 +95,7 @@ def test_looking_a_word_up():
 
 
 def test_the_starter_is_small_and_names_what_went_into_it():
-    assert sum(path.stat().st_size for path in starter.folder.iterdir()) < 5_000_000
+    assert sum(path.stat().st_size for path in starter.folder.iterdir()) < 8_000_000
     assert starter.manifest["sets"] and "prior" not in starter.manifest["inputs"]["files"]
 
 

@@ -1,0 +1,138 @@
+"""`Lexicons`: scores each text with the lexicon of its own language."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+
+from emolex_tasks import resources
+from emolex_tasks.common import arrow
+from emolex_tasks.lexicon.batches import as_frame, even_batches, on_all_cores, sendable, text_column
+from emolex_tasks.lexicon.columns import score_schema
+from emolex_tasks.lexicon.lexicon import Lexicon
+from emolex_tasks.sources import languages
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Lexicons:
+    """A lexicon for each language, loaded when it is first needed.
+
+    Args:
+        releases: By language, the folder of a release to use in place of that language's starter.
+        default: The language of texts that show none, such as a lone emoji, if the other texts show none either.
+
+    >>> Lexicons().score(["今天很开心", "I hate you so much", "とても楽しかった"])[["lang", "emotion"]]
+      lang    emotion
+    0   zh  happiness
+    1   en      anger
+    2   ja        NaN
+    """
+
+    def __init__(
+        self, releases: Mapping[str, str | os.PathLike[str]] | None = None, default: str = "zh"
+    ) -> None:
+        self._sources = {lang: lang for lang in resources.languages()} | dict(releases or {})
+        self._loaded: dict[str, Lexicon] = {}
+        self.default = resources.check_language(default)
+
+    def __contains__(self, lang: object) -> bool:
+        return lang in self._sources
+
+    def __getitem__(self, lang: str) -> Lexicon:
+        if lang not in self._loaded:
+            self._loaded[lang] = Lexicon.load(self._sources[lang])
+        return self._loaded[lang]
+
+    def score(
+        self, texts: Any, *, lang: Any = None, neutral: bool = True, counts: bool = False
+    ) -> "pd.DataFrame":
+        """As `Lexicon.score`, with a first column `lang`. A text in a language with no lexicon gets no scores.
+
+        Args:
+            lang: A column of the texts' languages, as codes or names. Where it has none, they are detected.
+        """
+        column, index = text_column(texts)
+        labels = None if lang is None else languages.codes(text_column(lang)[0])
+        if labels is not None and len(labels) != len(column):
+            raise ValueError(f"lang must be a column with a value for each of the {len(column):,} texts")
+        router = Router(self)
+        jobs = (
+            (sendable(column[rows]), None if labels is None else labels[rows])
+            for rows in even_batches(len(column))
+        )
+        tables = list(router.score_tables(jobs, neutral=neutral, counts=counts))
+        schema = router.schema(counts=counts)
+        return as_frame(pa.concat_tables(widened(table, schema) for table in tables), index)
+
+    def score_table(self, texts: pa.Array, parts: dict[str, np.ndarray], **options: Any) -> pa.Table:
+        """`lang` and the scores of one batch, given the rows of each of its languages."""
+        tables = []
+        for lang, rows in parts.items():
+            own = texts if len(parts) == 1 else texts.take(arrow.numbers(rows))
+            name = arrow.strings([lang]).take(arrow.numbers(np.zeros(len(rows), np.int8)))
+            if lang in self:
+                tables.append(self[lang].score_table(own, **options).add_column(0, "lang", name))
+            else:
+                tables.append(pa.Table.from_arrays([name], ["lang"]))
+        if len(tables) == 1:
+            return tables[0]
+        order = np.argsort(np.concatenate(list(parts.values())), kind="stable")
+        return pa.concat_tables(tables, promote_options="default").take(arrow.numbers(order))
+
+
+class Router:
+    """Sends the texts of one file or column to their lexicons, and counts the texts of each language."""
+
+    def __init__(self, lexicons: Lexicons) -> None:
+        self.lexicons = lexicons
+        self.texts: dict[str, int] = {}
+        self._detect = languages.Detector(lexicons.default)
+
+    def split(self, texts: pa.Array, labels: pa.Array | None = None) -> dict[str, np.ndarray]:
+        """The rows of each language in a batch. `labels` are language codes, null where they are unknown."""
+        import pyarrow.compute as pc
+
+        if not len(texts):
+            return {self.lexicons.default: np.zeros(0, np.int64)}
+        if labels is None or labels.null_count == len(labels):
+            labels = self._detect(texts)
+        elif labels.null_count:
+            labels = pc.replace_with_mask(
+                labels, labels.is_null(), self._detect(texts.filter(labels.is_null()))
+            )
+        encoded = labels.dictionary_encode()
+        numbers = np.from_dlpack(encoded.indices)
+        parts = {lang: np.flatnonzero(numbers == i) for i, lang in enumerate(encoded.dictionary.to_pylist())}
+        self.texts |= {lang: self.texts.get(lang, 0) + len(rows) for lang, rows in parts.items()}
+        return parts
+
+    def used(self) -> list[Lexicon]:
+        """The lexicons of the texts so far, the most used first."""
+        commonest = sorted(self.texts, key=lambda lang: -self.texts[lang])
+        return [self.lexicons[lang] for lang in commonest if lang in self.lexicons]
+
+    def score_tables(
+        self, batches: Iterable[tuple[pa.Array, pa.Array | None]], **options: Any
+    ) -> Iterator[pa.Table]:
+        """A table for each batch of texts and labels. Each has only the columns of its own languages."""
+        jobs = ((texts, self.split(texts, labels)) for texts, labels in batches)
+        score = partial(self.lexicons.score_table, **options)
+        return on_all_cores(score, jobs, lambda: [lexicon.scorer.prepare() for lexicon in self.used()[:1]])
+
+    def schema(self, *, counts: bool) -> pa.Schema:
+        """The columns of all the texts so far. Those that only a rarer language has come last."""
+        lexicons = self.used() or [self.lexicons[self.lexicons.default]]
+        schemas = [score_schema(lexicon.emotions, counts=counts) for lexicon in lexicons]
+        return pa.unify_schemas([pa.schema({"lang": pa.string()}), *schemas])
+
+
+def widened(table: pa.Table, schema: pa.Schema) -> pa.Table:
+    """The table with the schema's columns, which are null where it has none."""
+    names = set(table.column_names)
+    columns = [table[x.name] if x.name in names else pa.nulls(len(table), x.type) for x in schema]
+    return pa.Table.from_arrays(columns, schema=schema)
