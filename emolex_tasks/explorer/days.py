@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 import pyarrow as pa
 
-from emolex_tasks.analysis.scoring import periods
+from emolex_tasks.analysis.posts import periods
 from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.corpus.manifest import Slice, read_manifest
 from emolex_tasks.corpus.store import read_slice

@@ -1,5 +1,6 @@
 """The explorer's own app in Chromium. test_browser.py has it inside Airflow."""
 
+import csv
 import socket
 import threading
 
@@ -7,9 +8,10 @@ import pytest
 import uvicorn
 from playwright.sync_api import expect
 
+from emolex_tasks.stages.shares import refresh_shares
 from plugins.emolex_explorer.routes import create_app
 from plugins.emolex_explorer.views.score import LONGEST_TEXT
-from tests.support.odd_lexicons import odd_workspace, release
+from tests.support.odd_lexicons import odd_workspace, release, store
 
 pytestmark = pytest.mark.slow
 PHONE = {"width": 360, "height": 740}
@@ -18,7 +20,9 @@ PHONE = {"width": 360, "height": 740}
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
     workspace = odd_workspace(tmp_path_factory.mktemp("home"))
+    store(workspace, [(f"第{n}次停电，好害怕", "2024-01-10 12:00") for n in range(40)])
     release(workspace, starter=True)
+    refresh_shares(workspace, "zh")
     return workspace
 
 
@@ -85,6 +89,23 @@ def test_any_page_of_a_long_list_is_one_step_away(page):
     expect(page.get_by_label("Release: Starter")).to_be_visible()
     pages.get_by_role("link").nth(-2).click()
     expect(pages.get_by_role("link", name="Next")).to_have_count(0)
+
+
+def test_a_click_on_a_spike_says_which_words_made_it(page):
+    page.goto("/trends")
+    page.get_by_label("From").fill("2024-01-01")
+    page.get_by_label("To", exact=True).fill("2024-01-31")
+    page.get_by_role("button", name="Show").click()
+    page.locator("a.period[href$='2024-01-10']").click()
+    expect(page.get_by_role("heading", name="Why fear moved")).to_be_visible()
+    expect(page.locator(".shift tbody th").first).to_contain_text("怕")
+    expect(page.locator(".posts q", has_text="停电").first).to_be_visible()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Data as CSV").click()
+    with download.value.path().open(encoding="utf-8-sig") as stream:
+        days = {row["day"]: row for row in csv.DictReader(stream)}
+    assert {day[:7] for day in days} == {"2024-01"}
+    assert float(days["2024-01-10"]["fear_low"]) > 0.5
 
 
 def test_every_view_fits_a_phone(page):

@@ -84,6 +84,7 @@ addEventListener("DOMContentLoaded", () => {
   for (const tab of document.querySelectorAll(".tabs [aria-current]")) {
     tab.parentElement.scrollLeft = tab.offsetLeft - tab.parentElement.offsetLeft - 40;
   }
+  document.querySelector("#day")?.scrollIntoView({ block: "nearest" });
   loadWhenSeen(document.querySelectorAll("[data-load]"));
   if (document.forms.scoring) scoreInPlace(document.forms.scoring);
 });
