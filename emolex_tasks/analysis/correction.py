@@ -102,7 +102,7 @@ def corrected_shares(batches: Iterable[Batch], by: Grouping, days: Days, sheet: 
     if is_trained:
         scores = means[groups]  # which says nothing about any one text, and leaves the labels alone
     truth = sheet.truth(scheme)[rows]
-    signs = np.sign(main._signs @ scheme.folding(main.scheme.names))
+    signs = np.sign(main.signs @ scheme.folding(main.scheme.names))
     shares = estimates.corrected_shares(estimates.Sample(groups, truth, scores[:, :-1]), means[:, :-1], texts)
     valence = estimates.corrected_signed_mean(
         estimates.Sample(groups, truth[:, :-1] @ signs[:, None], scores[:, -1:]), means[:, -1:], texts

@@ -17,7 +17,8 @@ from emolex_tasks.common.errors import UserError
 from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.corpus.manifest import Slice
 from emolex_tasks.corpus.store import read_slice
-from emolex_tasks.lexicon.lexicon import Lexicon, even_batches
+from emolex_tasks.lexicon.batches import even_batches
+from emolex_tasks.lexicon.lexicon import Lexicon
 from emolex_tasks.lexicon.scorer import Scorer
 
 PERIODS = ("hour", "day", "week", "month", "year")

@@ -96,7 +96,7 @@ def word_totals(scored: Scored, key: str, groups: pa.ChunkedArray) -> pa.Table:
     kept = may_count[cells.col] & scored.has_text[cells.row]
     rows, terms, amounts = cells.row[kept], cells.col[kept], cells.data[kept]
     pulls = evidence.vectors - evidence.vectors.mean(axis=1, keepdims=True)
-    valence_pulls = pulls[:, :-1] @ scorer._signs
+    valence_pulls = pulls[:, :-1] @ scorer.signs
     encoded = groups.combine_chunks().dictionary_encode()
     places = encoded.indices.to_numpy()
 

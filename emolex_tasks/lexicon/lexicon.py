@@ -1,7 +1,7 @@
 """`Lexicon`: what a Python user loads, looks words up in, and scores text with."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -17,7 +17,7 @@ from emolex_tasks.config.emotions import NEUTRAL
 from emolex_tasks.lexicon import columns
 from emolex_tasks.lexicon.batches import as_frame, as_text, even_batches, on_all_cores, sendable, text_column
 from emolex_tasks.lexicon.entries import ENTRIES_FILE
-from emolex_tasks.lexicon.scorer import Scorer, Scores
+from emolex_tasks.lexicon.scorer import Scorer
 from emolex_tasks.text.tokenizer import Texts
 from emolex_tasks.text.tokens import Tokens
 
@@ -190,10 +190,6 @@ class Lexicon:
         )
         rows = np.flatnonzero(~self.scorer.score_tokens(alone).is_neutral).tolist()
         return {terms[row]: self.scorer.scheme.names.index(emotions[row]) for row in rows}
-
-    def score_batches(self, batches: Iterable[Texts]) -> Iterator[Scores]:
-        """Scores in order, for a stream of any length. A long one uses every core."""
-        return on_all_cores(self.scorer.score, zip(batches), self.scorer.prepare)
 
     def explain(self, text: str) -> "pd.DataFrame":
         """What each term of a text adds to each emotion and to `neutral`.

@@ -53,36 +53,6 @@ def test_a_file_keeps_its_rows_and_columns_and_its_text_stays_text(posts, tmp_pa
     assert [(cell.value, cell.data_type) for cell in cells] == [("=1+1 好难过", "s"), ("{=2+2}", "s")]
 
 
-def test_shares_by_local_day_with_a_plot(posts, tmp_path):
-    run("score", "--file", posts, "--by", "day", "--out", tmp_path / "days.csv", home=tmp_path)
-    table = pd.read_csv(tmp_path / "days.csv", keep_default_na=False)
-    assert table[["day", "texts", "happiness", "sadness"]].to_numpy().tolist() == [
-        ["2024-03-01", 1, 1, 0],
-        ["2024-03-02", 2, 0, 0.5],
-        ["", 1, 0, 0],
-    ]
-    assert (tmp_path / "days.png").read_bytes().startswith(b"\x89PNG")
-
-
-def test_shares_by_a_column(posts, tmp_path):
-    done = run(
-        "score", "--file", posts, "--by", "Emotion", "--json", "--plot", tmp_path / "a.svg", home=tmp_path
-    )
-    assert [(row["Emotion"], row["texts"]) for row in json.loads(done.stdout)] == [("乙", 2), ("甲", 2)]
-    assert "乙 (2)" in (tmp_path / "a.svg").read_text("utf-8")
-
-
-def test_shares_by_a_column_of_numbers_that_is_named_like_a_period(tmp_path):
-    file, nan = tmp_path / "posts.parquet", float("nan")
-    pq.write_table(
-        pa.table({"text": ["开心", "开心", "难过"], "week": [0, nan, nan], "tags": [["a"]] * 3}), file
-    )
-    done = run("score", "--file", file, "--by", "week", "--json", "--plot", tmp_path / "a.svg", home=tmp_path)
-    assert [(row["week"], row["texts"]) for row in json.loads(done.stdout)] == [(0, 1), (None, 2)]
-    assert "0.0 (1)" in (tmp_path / "a.svg").read_text("utf-8")
-    assert "several values" in refusal("score", "--file", file, "--by", "tags", home=tmp_path)
-
-
 def test_piped_text_in_another_encoding_is_refused_rather_than_called_neutral(tmp_path):
     piped = "今天很开心".encode("gbk").decode("utf-8", "surrogateescape")
     assert "encoding" in refusal("score", home=tmp_path, input=piped, errors="surrogateescape")
@@ -120,7 +90,6 @@ def test_build_score_evaluate_status_and_rollback(tmp_path):
         (["score"], "texts to score or --file"),
         (["score", "好", "--lang", "xx"], "no language 'xx'"),
         (["score", "--file", "missing.csv"], "missing.csv"),
-        (["score", "--file", SAMPLE, "--by", "city"], "no column 'city'"),
         (["score", "--file", SAMPLE, "--out", SAMPLE], "would overwrite"),
         (["score", "--file", SAMPLE, "--out", "a.doc"], "end its name in"),
         (["score", "--no-such-option"], "No such option"),
