@@ -53,6 +53,7 @@ def rollback(
     from emolex_tasks.releases.choosing import choose_language
     from emolex_tasks.releases.publishing import publish_current
     from emolex_tasks.releases.store import Releases
+    from emolex_tasks.stages.shares import follow_shares
 
     workspace = Workspace.at(home)
     store = Releases(workspace, choose_language(workspace, lang))
@@ -67,5 +68,7 @@ def rollback(
         # Running the same command again would go back one release more.
         again = f"emolex rollback --lang {store.lang} --to {path.name}"
         raise UserError(f"it is not published yet ({describe(error)}); `{again}` tries again") from error
+    finally:
+        follow_shares(workspace)
     if address:
         tell(f"Published to {address}")

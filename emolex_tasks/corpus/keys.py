@@ -61,9 +61,6 @@ class KeyIndex:
     def __init__(self) -> None:
         self._runs: list[tuple[np.ndarray, ...]] = []
 
-    def __bool__(self) -> bool:
-        return bool(self._runs)
-
     def add(self, keys: np.ndarray, posts: np.ndarray, sources: np.ndarray) -> None:
         if not len(keys):
             return

@@ -1,9 +1,14 @@
 import json
 import sys
 
+import pyarrow.parquet as pq
 import pytest
 
 from emolex_tasks.cli import main
+from emolex_tasks.config.workspace import Workspace
+from emolex_tasks.corpus.manifest import read_manifest
+from emolex_tasks.stages.shares import is_stale, refresh_shares
+from tests.support.building import add_generated, publish
 
 
 @pytest.fixture
@@ -52,3 +57,22 @@ def test_a_mistake_is_one_line(emolex, line, cause):
     assert output == ""
     assert cause in message
     assert "\n" not in message
+
+
+@pytest.mark.slow
+def test_the_shares_and_the_published_copy_follow_a_rollback_and_forgetting(emolex, tmp_path):
+    (tmp_path / "home").mkdir()
+    (tmp_path / "home/emolex.toml").write_text(f'publish_to = "{tmp_path / "published"}"')
+    workspace = Workspace.at(tmp_path / "home")
+    add_generated(workspace, 300)
+    first = publish(workspace, method="mlrw").version
+    emolex("ingest a.csv")
+    assert publish(workspace, method="mlrw", force=True).version == refresh_shares(workspace, "zh").release
+
+    assert first in emolex("rollback")[0]
+    assert json.loads((tmp_path / "published/zh/current.json").read_bytes())["current"] == first
+    assert not is_stale(workspace, "zh")
+    emolex("forget --source a.csv")
+    assert pq.read_table(workspace.home / "shares/zh/daily.parquet")["texts"].to_pylist() == [
+        read_manifest(workspace).slices[0].posts
+    ]

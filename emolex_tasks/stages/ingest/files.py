@@ -3,12 +3,11 @@
 import csv
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from datetime import date
 from itertools import chain
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from zoneinfo import ZoneInfo
 
 import pyarrow as pa
@@ -16,6 +15,7 @@ import pyarrow.compute as pc
 
 from emolex_tasks.common import storage
 from emolex_tasks.common.errors import UserError, describe
+from emolex_tasks.common.prefetch import one_ahead
 from emolex_tasks.config.ingest import ImportSettings
 from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.corpus import store
@@ -30,9 +30,7 @@ from emolex_tasks.stages.ingest.archive import Archive
 from emolex_tasks.stages.ingest.crawl_log import days_between
 from emolex_tasks.text.emoticons import has_emoticon
 
-__all__ = ["FilesRefused", "describe_account", "ingest_files", "ingest_night", "problems", "queue_files"]
-
-Item = TypeVar("Item")
+__all__ = ["FilesRefused", "describe_account", "ingest_files", "ingest_night", "queue_files"]
 
 
 class FilesRefused(UserError):
@@ -165,10 +163,6 @@ def _take(workspace: Workspace, ledger: inbox.Ledger, due: dict[Path, inbox.Stam
     return total
 
 
-def problems(workspace: Workspace) -> list[dict[str, str]]:
-    return list(map(vars, inbox.set_aside_files(workspace)))
-
-
 def read_posts(workspace: Workspace, path: Path, options: ImportSettings | None) -> Iterator[pa.Table]:
     """A file's posts as an import would give them to the corpus."""
     return (batch.posts for _, batch in _batches(workspace, path, _with_defaults(workspace, options)))
@@ -240,7 +234,7 @@ def _posts(workspace: Workspace, path: Path, options: ImportSettings, account: A
     with ExitStack() as stack:
         rejects: Any = None
         first_reject = ""
-        for where, batch in _one_ahead(_batches(workspace, path, options)):
+        for where, batch in one_ahead(_batches(workspace, path, options)):
             if batch.rejects and rejects is None:
                 temporary = stack.enter_context(storage.atomic(rejects_file, durable=False))
                 rejects = csv.writer(
@@ -255,15 +249,6 @@ def _posts(workspace: Workspace, path: Path, options: ImportSettings, account: A
             yield batch.posts
         if account.read and account.dropped["unreadable"] == account.read:
             raise BadFile(f"{first_reject}; no row of the file could be read")
-
-
-def _one_ahead(items: Iterator[Item]) -> Iterator[Item]:
-    """Make the next item on another core while this one is being stored."""
-    with ThreadPoolExecutor(1) as thread:
-        coming = thread.submit(next, items, None)
-        while (item := coming.result()) is not None:
-            coming = thread.submit(next, items, None)
-            yield item
 
 
 def _account_of(batch: layouts.Batch, zone: ZoneInfo) -> Account:

@@ -14,6 +14,7 @@ from emolex_tasks.sources.files import layouts, tables
 from emolex_tasks.stages import housekeeping
 from emolex_tasks.stages.ingest import files, inbox
 from emolex_tasks.stages.ingest.account import some_of
+from emolex_tasks.stages.shares import follow_shares
 
 
 def forget(
@@ -45,6 +46,7 @@ def forget_damaged(workspace: Workspace, *, dry_run: bool = False) -> Forgot:
 
 def _follow(workspace: Workspace) -> None:
     housekeeping.clean(workspace, keep_latest=False)
+    follow_shares(workspace)
 
 
 def texts_to_forget(given: Sequence[str], file: Path | str | None, options: ImportSettings) -> list[str]:

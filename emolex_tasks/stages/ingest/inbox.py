@@ -103,7 +103,7 @@ def files_of(workspace: Workspace, folder: Path) -> list[Path]:
     with addresses.reaching(folder):
         # An object store has no empty folders, so there only the bucket must exist.
         needed = folder.with_segments(folder.anchor) if addresses.is_remote(folder) else folder  # type: ignore[attr-defined]
-        if folder.parent != workspace.home and not needed.exists():
+        if key_of(workspace, folder) not in ("inbox", "archive") and not needed.exists():
             raise UserError(f"{needed} does not exist; see inbox and archive in {workspace.settings_file}")
         for path in sorted(folder.glob("*")):
             if not (opening.is_hidden(path.name) or path.suffix.lower() in _UNFINISHED):
