@@ -1,4 +1,4 @@
-"""Which stored posts each source also holds, though another source stored them first."""
+"""The rows that were dropped as duplicates: which stored post each is, with its own source and id."""
 
 from collections.abc import Iterator
 from pathlib import Path

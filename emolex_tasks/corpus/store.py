@@ -111,6 +111,7 @@ class _Writer:
         self.restored: forgotten.Hashes = []
         self.keys, self.claimed, self.have_seconds = KeyIndex(), set[int](), False
         self.overlaps = [overlaps.OVERLAP.empty_table()]
+        self.repeats = [overlaps.OVERLAP.empty_table()]  # within this import, perhaps under another id
         self.waiting: dict[tuple[str, bool], list[pa.Table]] = defaultdict(list)
         self.written: list[Slice] = []
         self.read = self.forgotten = 0
@@ -127,7 +128,9 @@ class _Writer:
     def _not_stored(self, posts: pa.Table) -> pa.Table:
         keys, is_first = posts["key"].to_numpy(), np.zeros(len(posts), bool)
         is_first[np.unique(keys, return_index=True)[1]] = True
-        posts = _only(posts, is_first & (self.keys.find(keys).sources < 0))
+        is_first &= self.keys.find(keys).sources < 0
+        self.repeats.append(overlaps.overlaps_of(posts, keys, ~is_first).drop_null())
+        posts = _only(posts, is_first)
         found = self.known.find(posts, posts["key"].to_numpy(), self.claimed)
         is_shared = (found.sources >= 0) & (found.sources != self.known.source_numbers(posts["source"]))
         self.overlaps.append(overlaps.overlaps_of(posts, found.posts, is_shared))
@@ -155,6 +158,11 @@ class _Writer:
                 if count := pc.sum(belongs).as_py():
                     self.waiting[lang, dated].append(posts if count == len(posts) else posts.filter(belongs))
         self.flush(full_only=True)
+
+    def all_overlaps(self) -> pa.Table:
+        repeats = pa.concat_tables(self.repeats)
+        is_stored = self.keys.find(repeats["key"].to_numpy()).sources >= 0
+        return pa.concat_tables([*self.overlaps, repeats.filter(is_stored)])
 
     def flush(self, *, full_only: bool = False) -> None:
         for tables in filter(None, self.waiting.values()):
@@ -216,7 +224,7 @@ def add_posts(
         for posts in filter(len, batches):
             writer.add(posts)
         writer.flush()
-        overlaps.add_overlaps(workspace, pa.concat_tables(writer.overlaps))
+        overlaps.add_overlaps(workspace, writer.all_overlaps())
         if writer.restored:
             writer.kept_out.change(remove=writer.restored)
     known.finish(writer.keys, writer.written, writer.have_seconds)

@@ -46,6 +46,7 @@ def test_posts_go_in_and_out(emolex, tmp_path):
         ("ingest a.csv --day-order ymd", "'dmy' or 'mdy'"),
         ("ingest a.csv --date-column when", "no column 'when' for --date-column"),
         ("ingest a.csv --encoding ascii", "no row of the file could be read"),
+        ("forget --source=", "--source is empty"),
         ("forget", "say what to forget"),
         ("forget --source a.csv --text=", "no text to forget"),
         ("forget --from 2020-03-02 --to 2020-03-01", "after its end"),

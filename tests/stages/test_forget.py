@@ -149,8 +149,8 @@ def test_our_own_csv_names_the_posts_to_forget(workspace, tmp_path):
 
 
 def test_ids_match_however_they_were_written(workspace):
-    take(workspace, "a.csv", ["123.0,,一", "456,,二", "1230,,三", "4.81E+15,,四"])
-    assert forget(workspace, Selection(ids=["123", "456.0", "7"])).unmatched_ids == ["7"]
+    take(workspace, "a.csv", ["123.0,,一", "456,,二", "1230,,三", "4.81E+15,,四", "5,,五", "6,,五"])
+    assert forget(workspace, Selection(ids=["123", "456.0", "6", "7"])).unmatched_ids == ["7"]
     assert stored(workspace) == ["三", "四"]
     with pytest.raises(UserError, match="rounded"):
         Selection(ids=["4.81E+15"])

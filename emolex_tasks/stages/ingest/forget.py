@@ -68,14 +68,16 @@ def _with_stored_sources(
 ) -> Selection:
     stored, sources, to_read = corpus.stored_sources(workspace), [], []
     for name in selection.sources:
+        if not name.strip():
+            raise UserError("--source is empty")
         path = addresses.locate(name)
         source = inbox.source_of(workspace, path)
         if name in stored and "/" not in name and not path.suffix:  # a service or a database
             sources.append(name)
         elif inside := _at_or_under(workspace, stored, source):
-            sources += inside
+            sources += [*inside, *stored.intersection([name])]  # format 1 kept only a file's name
         elif path.is_file():
-            # Imported under another path, or by format 1, which kept only the last part of a path.
+            # Imported under another path, or by format 1.
             sources += [source, *stored.intersection([name])]
             to_read.append(path)
         else:

@@ -3,6 +3,7 @@
 import signal
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date
@@ -99,16 +100,30 @@ def stamp_of(path: Path) -> Stamp | None:
 
 def files_of(workspace: Workspace, folder: Path) -> list[Path]:
     """Loose files of any name, so that none is ignored in silence; in subfolders, those worth reading."""
-    found = []
     with addresses.reaching(folder):
         # An object store has no empty folders, so there only the bucket must exist.
-        needed = folder.with_segments(folder.anchor) if addresses.is_remote(folder) else folder  # type: ignore[attr-defined]
+        needed = [folder, *folder.parents][-1] if addresses.is_remote(folder) else folder
         if key_of(workspace, folder) not in ("inbox", "archive") and not needed.exists():
             raise UserError(f"{needed} does not exist; see inbox and archive in {workspace.settings_file}")
-        for path in sorted(folder.glob("*")):
-            if not (opening.is_hidden(path.name) or path.suffix.lower() in _UNFINISHED):
-                found += opening.files_in(path) if path.is_dir() else [path]
-    return found
+        entries: dict[str, list[str]] = defaultdict(list)
+        for name in sorted(_names_in(folder)):
+            entries[name.partition("/")[0]].append(name)
+    found = []
+    for entry, names in entries.items():
+        if not (opening.is_hidden(entry) or entry.lower().endswith(_UNFINISHED)):
+            found += names if names == [entry] else opening.worth_reading(names)
+    return [folder / name for name in found]
+
+
+def _names_in(folder: Any) -> Iterator[str]:
+    """The relative path of each file. A store is asked once, not once for each file."""
+    if addresses.is_remote(folder):
+        start = f"{folder.path.rstrip('/')}/"
+        yield from (name.removeprefix(start) for name in folder.fs.find(start) if not name.endswith("/"))
+        return
+    for entry in folder.glob("*"):
+        files = filter(Path.is_file, entry.rglob("*")) if entry.is_dir() else [entry]
+        yield from (file.relative_to(folder).as_posix() for file in files)
 
 
 def still_growing(stamps: dict[Path, Stamp | None]) -> set[Path]:
