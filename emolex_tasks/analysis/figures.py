@@ -215,11 +215,12 @@ class _Timeline:
         if len(thin) <= MOST_MARKERS:
             axes.vlines(self.x[thin], estimate.low[thin], estimate.high[thin], colour, alpha=0.25, lw=0.6)
         hollow: Any = {"color": colour, "ms": 2.8, "mfc": "white", "mew": 0.6, "alpha": 0.6, "zorder": 1.5}
+        hollow |= {"clip_on": False, "in_layout": False}
         least, most = axes.get_ylim()
         values = estimate.value[thin]
         is_inside = (least <= values) & (values <= most)
         for rows, shape in ((is_inside, marker), (values > most, "^"), (values < least, "v")):
-            axes.plot(self.x[thin][rows], values[rows].clip(least, most), shape, clip_on=False, **hollow)
+            axes.plot(self.x[thin][rows], values[rows].clip(least, most), shape, **hollow)
 
 
 def _panel(axes: Axes, measure: str, lines: list[tuple[_Timeline, tuple[str, str]]]) -> None:

@@ -12,23 +12,25 @@ import pyarrow as pa
 from emolex_tasks.analysis import sample as sampling
 from emolex_tasks.analysis.correction import corrected_shares
 from emolex_tasks.analysis.evaluate import Evaluation, add_labels
-from emolex_tasks.analysis.posts import Batch, Days, Grouping, group_column, in_batches, posts_table
+from emolex_tasks.analysis.posts import Batch, Days, Grouping, group_column, in_batches, posts_table, routed
 from emolex_tasks.analysis.shares import shares_of, totals_of
 from emolex_tasks.analysis.sheet import Sheet, read_columns
 from emolex_tasks.analysis.shift import WORDS, Shift, group_side, shift_of
 from emolex_tasks.common.errors import UserError
 from emolex_tasks.lexicon.lexicon import Lexicon
+from emolex_tasks.lexicon.multilingual import Lexicons, Router
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 File = str | os.PathLike[str]
+AnyLexicon = Lexicon | Lexicons | File
 UNSTATED_ZONE = "as written"
 
 
 def shares(
     posts: pd.DataFrame,
-    lexicon: Lexicon | File,
+    lexicon: AnyLexicon,
     by: str | Sequence[str] = "all",
     *,
     text: str = "text",
@@ -44,7 +46,7 @@ def shares(
     Parameters
     ----------
     posts : one row per post.
-    lexicon : a `Lexicon`, a starter's language, or a release's folder.
+    lexicon : a `Lexicon`, a starter's language, a release's folder, or `Lexicons()` for mixed languages.
     by : "hour", "day", "week", "month" or "year"; a column; a list of one of each; or "all".
     text, time : the columns with the text and with the time, as datetimes or ISO 8601 strings.
     timezone : the zone of the periods, and of times that have none. By default the column's own.
@@ -93,7 +95,7 @@ def shares(
 def word_shift(
     before: Iterable[str],
     after: Iterable[str],
-    lexicon: Lexicon | File,
+    lexicon: AnyLexicon,
     emotion: str = "valence",
     *,
     words: int = WORDS,
@@ -104,7 +106,7 @@ def word_shift(
     Parameters
     ----------
     before, after : two columns of texts, such as those of two periods or two groups.
-    lexicon : a `Lexicon`, a starter's language, or a release's folder.
+    lexicon : as for `shares`.
     emotion : an emotion of the lexicon, or "valence".
     words : how many words to list. The others are summed in a last row.
     names : what the figure calls the two sides.
@@ -132,7 +134,7 @@ def word_shift(
 
 def sample(
     posts: pd.DataFrame,
-    lexicon: Lexicon | File,
+    lexicon: AnyLexicon,
     size: int = sampling.SIZE,
     *,
     seed: int = 0,
@@ -265,8 +267,13 @@ def _groups(posts: pd.DataFrame, name: str) -> pa.ChunkedArray:
     return group_column(pa.table({name: column}), name, "the posts")
 
 
-def _batches(lexicon: Lexicon | File, texts: pd.Series, times: Any, groups: Any = None) -> Iterator[Batch]:
-    return in_batches(_lexicon(lexicon), posts_table(_strings(texts), times, groups))
+def _batches(lexicon: AnyLexicon, texts: pd.Series, times: Any, groups: Any = None) -> Iterator[Batch]:
+    posts = posts_table(_strings(texts), times, groups)
+    return (
+        routed(Router(lexicon), posts)
+        if isinstance(lexicon, Lexicons)
+        else in_batches(_lexicon(lexicon), posts)
+    )
 
 
 def _times(

@@ -19,6 +19,7 @@ from emolex_tasks.corpus.manifest import Slice
 from emolex_tasks.corpus.store import read_slice
 from emolex_tasks.lexicon.batches import even_batches
 from emolex_tasks.lexicon.lexicon import Lexicon
+from emolex_tasks.lexicon.multilingual import Router
 from emolex_tasks.lexicon.scorer import Scorer
 
 PERIODS = ("hour", "day", "week", "month", "year")
@@ -135,6 +136,14 @@ def in_batches(lexicon: Lexicon | None, posts: pa.Table) -> Iterator[Batch]:
     return (Batch(lexicon, posts[rows]) for rows in even_batches(len(posts)) if len(posts))
 
 
+def routed(router: Router, posts: pa.Table, labels: pa.Array | None = None) -> Iterator[Batch]:
+    """Each post with the lexicon of its own language, which is detected where `labels` do not give it."""
+    for lang, rows in router.split(posts["text"].combine_chunks(), labels).items():
+        own = posts if len(rows) == len(posts) else posts.take(rows)
+        is_known = lang in router.lexicons
+        yield from in_batches(router.lexicons[lang] if is_known else None, own)
+
+
 def stored_batches(
     workspace: Workspace,
     parts: Iterable[Slice],
@@ -162,7 +171,7 @@ def map_batches(
         return (work(lexicon.scorer if lexicon is not None else None, posts) for lexicon, posts in ahead)
     scorers = {lexicon.folder: lexicon.scorer for lexicon, _ in ahead if lexicon is not None}
     for scorer in scorers.values():
-        scorer.score(["ready"])  # so that each worker does not build the tables again
+        scorer.prepare()  # so that each worker does not build the tables again
     # `take` copies: sending a mere slice would send all that it was cut from.
     jobs = (
         (None if lexicon is None else lexicon.folder, posts.take(np.arange(len(posts))))

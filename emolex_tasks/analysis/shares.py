@@ -1,6 +1,7 @@
 """The share of texts that has each emotion, by period and group, with 95% intervals."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 import numpy as np
@@ -9,9 +10,20 @@ import pyarrow as pa
 from emolex_tasks.analysis import estimates
 from emolex_tasks.analysis.estimates import Estimate
 from emolex_tasks.analysis.posts import Batch, Days, Grouping, map_batches
-from emolex_tasks.analysis.totals import COUNT, Scored, classes_of, column, matrix, summed, unscored_totals
+from emolex_tasks.analysis.totals import (
+    COUNT,
+    Scored,
+    classes_of,
+    column,
+    in_scheme,
+    matrix,
+    summed,
+    unscored_totals,
+)
 from emolex_tasks.common.errors import UserError
+from emolex_tasks.lexicon.lexicon import Lexicon
 from emolex_tasks.lexicon.scorer import Scorer
+from emolex_tasks.lexicon.tables import renamed
 
 THIN = 30  # a row with fewer texts is drawn as uncertain
 VALENCE = "valence"
@@ -19,13 +31,22 @@ DIGITS = 4
 
 
 def totals_of(batches: Iterable[Batch], by: Grouping, days: Days, *, neutral: bool = True) -> pa.Table:
+    """Where several languages are mixed, the commonest one's lexicon names the emotions."""
     work = partial(_batch_totals, by, days.zone, neutral)
-    totals = summed(map_batches(work, days.select(batches)), by.keys)
+    sizes = Counter[Lexicon]()
+
+    def counted() -> Iterator[Batch]:
+        for batch in days.select(batches):
+            if batch.lexicon is not None:
+                sizes[batch.lexicon] += len(batch.posts)
+            yield batch
+
+    totals = summed(map_batches(work, counted()), by.keys)
     if not len(totals):
         raise UserError("there are no posts" + " in that range of days" * days.is_bounded)
-    if not classes_of(totals):
+    if not sizes:
         raise UserError("none of the posts is in a language that has a lexicon; name one with --lang")
-    return totals
+    return in_scheme(totals, max(sizes, key=sizes.__getitem__).scorer.scheme)
 
 
 def _batch_totals(by: Grouping, zone: str, neutral: bool, scorer: Scorer | None, posts: pa.Table) -> pa.Table:
@@ -75,5 +96,5 @@ def shares_table(
         keys[by.period] = totals["period"]
         columns["timezone"] = pa.repeat(zone, len(totals))
     if by.column:
-        keys[f"input_{by.column}" if by.column in columns else by.column] = totals["group"]
+        keys[renamed([by.column], [*keys, *columns])[0]] = totals["group"]
     return pa.table(keys | columns)

@@ -89,9 +89,8 @@ def word_totals(scored: Scored, key: str, groups: pa.ChunkedArray) -> pa.Table:
     """For each group, measure and word: its `credit`, and in how many `texts` it had any."""
     evidence, scorer = scored.evidence, scored.scorer
     function_words = scorer.tokenizer.pack.function_words
-    may_count = evidence.is_telling & [
-        term.removeprefix(NOT) not in function_words for term in evidence.terms
-    ]
+    is_function = np.array([term.removeprefix(NOT) in function_words for term in evidence.terms], bool)
+    may_count = evidence.is_telling & ~is_function
     cells = evidence.amounts.tocoo()
     kept = may_count[cells.col] & scored.has_text[cells.row]
     rows, terms, amounts = cells.row[kept], cells.col[kept], cells.data[kept]
@@ -129,12 +128,12 @@ def _divide(rows: np.ndarray, pulls: np.ndarray, count: int) -> tuple[np.ndarray
 
 
 def compare(measure: str, names: tuple[str, str], totals: pa.Table, words: pa.Table, most: int) -> Shift:
-    """From the totals, and the word totals of `measure`, of the `side`s 0 and 1."""
+    """From the `side_totals` and the word totals of one measure, on the `side`s 0 and 1."""
     sides = column(totals, "side")
     texts = np.bincount(sides, column(totals, "texts"), 2)
     if not texts.all():
         raise UserError(f"there are no posts with text in {names[int(texts.argmin())]}")
-    means = np.bincount(sides, column(totals, VALENCE if measure == VALENCE else COUNT + measure), 2) / texts
+    means = np.bincount(sides, column(totals, "total"), 2) / texts
     encoded = words["word"].combine_chunks().dictionary_encode()
     cells, size = 2 * encoded.indices.to_numpy() + words["side"].to_numpy(), 2 * len(encoded.dictionary)
     credit, uses = (
@@ -165,12 +164,12 @@ Side = Callable[[Batch], Iterator[Batch]]  # keeps the posts that are on one sid
 def shift_of(
     batches: Iterable[Batch], measure: str, names: tuple[str, str], sides: list[Side], most: int = WORDS
 ) -> Shift:
-    measures: dict[str, None] = {}  # as each lexicon calls it
+    found: dict[str, None] = {}  # the measure as each lexicon calls it
 
     def marked() -> Iterator[Batch]:
         for batch in batches:
             if batch.lexicon is not None:
-                measures[find_measure(measure, batch.lexicon.scorer.scheme)] = None
+                found[find_measure(measure, batch.lexicon.scorer.scheme)] = None
                 for number, side in enumerate(sides):
                     for lexicon, posts in side(batch):
                         yield Batch(lexicon, posts.append_column("side", pa.repeat(number, len(posts))))
@@ -183,19 +182,20 @@ def shift_of(
             yield words
 
     words = summed(word_tables(), ["side", "word"])
-    name = next(iter(measures), measure)
-    joined = summed(totals, ["side"])
-    renamed = {"whole": VALENCE if name == VALENCE else COUNT + name} if totals else {}
-    return compare(name, names, joined.rename_columns(renamed), words, most)
+    return compare(next(iter(found), measure), names, summed(totals, ["side"]), words, most)
 
 
 def _batch_sums(measure: str, scorer: Scorer | None, posts: pa.Table) -> tuple[pa.Table, pa.Table]:
     assert scorer is not None
     scored, own = Scored.of(scorer, posts), find_measure(measure, scorer.scheme)
-    totals = scored.totals({"side": posts["side"]})
-    whole = totals[VALENCE if own == VALENCE else COUNT + own]
     words = word_totals(scored, "side", posts["side"]).filter(pc.field("measure") == own)
-    return totals.select(["side", "texts"]).append_column("whole", whole), words.drop_columns("measure")
+    return side_totals(scored.totals({"side": posts["side"]}), own), words.drop_columns("measure")
+
+
+def side_totals(totals: pa.Table, measure: str) -> pa.Table:
+    """`side`, `texts`, and the measure's `total`."""
+    total = totals[VALENCE if measure == VALENCE else COUNT + measure]
+    return totals.select(["side", "texts"]).append_column("total", total)
 
 
 def period_side(days: Days) -> Side:

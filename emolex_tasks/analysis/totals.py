@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pyarrow as pa
 
-from emolex_tasks.config.emotions import NEUTRAL
+from emolex_tasks.config.emotions import NEUTRAL, Scheme
 from emolex_tasks.lexicon.scorer import Evidence, Scorer
 
 COUNT, PROBABILITY = "count:", "probability:"  # prefixes of the columns that each class has
@@ -79,6 +79,18 @@ def classes_of(totals: pa.Table) -> list[str]:
     """The emotions of every lexicon that scored some of the posts, then neutral."""
     names = [name.removeprefix(COUNT) for name in totals.column_names if name.startswith(COUNT)]
     return sorted(names, key=NEUTRAL.__eq__)
+
+
+def in_scheme(totals: pa.Table, scheme: Scheme) -> pa.Table:
+    """Another scheme's emotion is added to the one that it counts as, such as joy to happiness."""
+    columns = {
+        name: totals[name] for name in totals.column_names if not name.startswith((COUNT, PROBABILITY))
+    }
+    for prefix in (COUNT, PROBABILITY):
+        for name in dict.fromkeys([*scheme.names, *classes_of(totals)]):
+            target = prefix + (name if (number := scheme.index(name)) is None else scheme.names[number])
+            columns[target] = columns.get(target, 0) + column(totals, prefix + name)
+    return pa.table(columns)
 
 
 def column(totals: pa.Table, name: str) -> np.ndarray:

@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 
 from emolex_tasks.analysis.posts import Days, Grouping
 from emolex_tasks.analysis.shares import VALENCE, shares_of
-from emolex_tasks.analysis.shift import Shift, compare
+from emolex_tasks.analysis.shift import Shift, compare, side_totals
 from emolex_tasks.analysis.stored import Inputs, StoredShares
 from emolex_tasks.analysis.totals import Scored, classes_of, summed
 from emolex_tasks.common.errors import UserError
@@ -120,7 +120,7 @@ class Trends:
             found = self._read(
                 "words", [part for part in self.inputs.slices if side.may_overlap(part)], side, measure
             )
-            totals.append(own.append_column("side", pa.repeat(number, len(own))))
+            totals.append(side_totals(own.append_column("side", pa.repeat(number, len(own))), measure))
             word_totals.append(found.append_column("side", pa.repeat(number, len(found))))
         names = _name(sides[0]), _name(sides[1])
         return compare(measure, names, pa.concat_tables(totals), pa.concat_tables(word_totals), words)

@@ -1,7 +1,9 @@
 """The posts that `score --by`, `shift` and `sample` read, and the lexicons that score them."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
 
     from emolex_tasks.analysis.posts import Batch, Days, Grouping
     from emolex_tasks.lexicon.lexicon import Lexicon
+    from emolex_tasks.lexicon.multilingual import Router
 
 File = Annotated[Path | None, typer.Option(help="A file of posts.")]
 Corpus = Annotated[bool, typer.Option("--corpus", help="Read the stored posts in place of a file.")]
@@ -32,7 +35,7 @@ class Source:
     first: str | None
     last: str | None
     reading: dict[str, Any]  # options of `read_texts`
-    _chosen: dict[str | None, tuple["Lexicon", str]] = field(default_factory=dict)
+    _used: Counter["Lexicon"] = field(default_factory=Counter)
 
     @property
     def days(self) -> "Days":
@@ -42,8 +45,8 @@ class Source:
 
     @property
     def lexicons(self) -> list["Lexicon"]:
-        """Those that have been used so far."""
-        return [lexicon for lexicon, _ in self._chosen.values()]
+        """Those that have been used so far, the most used first."""
+        return [lexicon for lexicon, _ in self._used.most_common()]
 
     def check_outputs(
         self,
@@ -71,11 +74,15 @@ class Source:
 
     def summary(self, table: "pa.Table | None" = None) -> str:
         from emolex_tasks.analysis.totals import column
+        from emolex_tasks.releases.choosing import describe_lexicon
 
-        text = f"Scored with {' and '.join(which for _, which in self._chosen.values())}."
-        for name, why in (("no_text", "have no text of their own"), ("no_lexicon", "are in other languages")):
+        text = f"Scored with {'; '.join(describe_lexicon(self.workspace, x) for x in self.lexicons)}."
+        for name, why in (
+            ("no_text", "no text of their own"),
+            ("no_lexicon", "no lexicon for their language"),
+        ):
             if table and (count := column(table, name).sum()):
-                text += f" {count:,} posts {why} and are counted apart."
+                text += f" Counted apart, with {why}: {count:,}."
         return text
 
     def read(
@@ -85,22 +92,37 @@ class Source:
         wanted = wanted or [self.days]
         if self.file:
             needs_dates = bool(by.period) or any(days.is_bounded for days in wanted)
-            return self._read_file(self.file, by, needs_dates=needs_dates, wants_dates=every_day)
-        return by, self._read_corpus(by.column, [] if every_day else wanted)
+            by, batches = self._read_file(self.file, by, needs_dates=needs_dates, wants_dates=every_day)
+        else:
+            batches = self._read_corpus(by.column, [] if every_day else wanted)
+        return by, self._noted(batches)
 
-    def _choose(self, lang: str | None) -> "Lexicon":
+    @cached_property
+    def _named(self) -> "Lexicon | None":
+        """The one lexicon for all posts, if an option asks for that."""
         from emolex_tasks.releases.choosing import choose_lexicon
 
-        if lang not in self._chosen:
-            self._chosen[lang] = choose_lexicon(self.workspace, self.lexicon, lang)
-        return self._chosen[lang][0]
+        return (
+            choose_lexicon(self.workspace, self.lexicon, self.lang)[0] if self.lexicon or self.lang else None
+        )
+
+    @cached_property
+    def _router(self) -> "Router":
+        from emolex_tasks.releases.choosing import choose_router
+
+        return choose_router(self.workspace)
+
+    def _noted(self, batches: Iterator["Batch"]) -> Iterator["Batch"]:
+        for batch in batches:
+            if batch.lexicon is not None:
+                self._used[batch.lexicon] += len(batch.posts)
+            yield batch
 
     def _read_corpus(self, column: str | None, wanted: Sequence["Days"]) -> Iterator["Batch"]:
-        from emolex_tasks import resources
         from emolex_tasks.analysis.posts import stored_batches
         from emolex_tasks.corpus.manifest import read_manifest
 
-        named = self._choose(self.lang) if self.lang or self.lexicon else None
+        named, lexicons = self._named, self._router.lexicons
         parts = [
             part for part in read_manifest(self.workspace).slices if named is None or part.lang == named.lang
         ]
@@ -111,7 +133,7 @@ class Source:
             )
 
         def lexicon_of(lang: str) -> "Lexicon | None":
-            return self._choose(lang) if named is None and lang in resources.languages() else named
+            return lexicons[lang] if named is None and lang in lexicons else named
 
         parts = [part for part in parts if not wanted or any(days.may_overlap(part) for days in wanted)]
         return stored_batches(self.workspace, parts, lexicon_of, column)
@@ -119,7 +141,8 @@ class Source:
     def _read_file(
         self, file: Path, by: "Grouping", *, needs_dates: bool, wants_dates: bool
     ) -> tuple["Grouping", Iterator["Batch"]]:
-        from emolex_tasks.analysis.posts import Grouping, group_column, in_batches, posts_table
+        from emolex_tasks.analysis.posts import Grouping, group_column, in_batches, posts_table, routed
+        from emolex_tasks.lexicon.tables import language_labels
         from emolex_tasks.sources.files.tables import read_texts
 
         options = self.reading | {"on_reject": lambda message: tell(f"{message}; that row is left empty")}
@@ -137,7 +160,11 @@ class Source:
             for table, texts, *times in chain([head], read):
                 is_dated = is_dated or any(column.null_count < len(column) for column in times)
                 groups = group_column(table, by.column, file) if by.column else None
-                yield from in_batches(self._choose(self.lang), posts_table(texts, *times, groups=groups))
+                posts = posts_table(texts, times[0] if times else None, groups)
+                if self._named is None:
+                    yield from routed(self._router, posts, language_labels(table))
+                else:
+                    yield from in_batches(self._named, posts)
             if needs_dates and not is_dated:
                 raise UserError(f"{file} has no dates to group by; name their column with --date-column")
 

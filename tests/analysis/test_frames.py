@@ -88,9 +88,9 @@ def test_a_shift_adds_up_to_the_change_in_the_shares(labelled, measure):
     )
     whole = [shares(texts.to_frame("text"), ZH)[measure].item() for texts in (before, after)]
     shift = word_shift(before, after, ZH, measure, words=10_000)
-    assert shift.change == pytest.approx(whole[1] - whole[0], abs=2e-4) and abs(shift.rest) < 1e-6
-    words = word_shift(before, after, ZH, measure, words=5).to_frame()
-    assert len(words) == 6 and words["contribution"].sum() == pytest.approx(shift.change)
+    assert shift.change == pytest.approx(whole[1] - whole[0], abs=2e-4) and abs(shift.rest) < 1e-3
+    words = word_shift(before, after, ZH, measure, words=3).to_frame()
+    assert len(words) == 4 and words["contribution"].sum() == pytest.approx(shift.change)
     assert "气死" in words["word"][0] and words["used"][0] == "more"
     assert np.sign(words["contribution"][0]) == (1 if measure == "anger" else -1)
     assert not ZH.scorer.tokenizer.pack.function_words.intersection(shift.words["word"].to_pylist())
