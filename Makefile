@@ -27,7 +27,7 @@ lint: $(INSTALLED)
 	$(BIN)/lint-imports
 
 lock: $(BIN)/uv
-	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
+	$(BIN)/uv pip compile pyproject.toml $(addprefix --extra ,celery dev mysql postgres s3) --universal --python-version 3.11 \
 		--custom-compile-command "make lock" --no-annotate --quiet --output-file requirements.txt
 
 install: $(INSTALLED)

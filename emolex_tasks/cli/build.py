@@ -10,16 +10,18 @@ from emolex_tasks.cli.ingest import DateColumn, DayOrder, Encoding, TextColumn, 
 from emolex_tasks.common.errors import UserError
 from emolex_tasks.config.workspace import Workspace
 
-METHODS = "refined, mlrw, mlrw-emoticons, mlrw-seeds, pmi-emoticons, pmi-seeds, depechemood or soa."
 Emotions = Annotated[str | None, typer.Option(help="dutir7, ekman6, smp5, ucomp, or your own TOML file.")]
 
 
 def build(
-    files: Annotated[list[Path] | None, typer.Argument(help="Posts to add first.", readable=False)] = None,
+    files: Annotated[list[str] | None, typer.Argument(help="Posts to add first.")] = None,
     lang: Annotated[
         str | None, typer.Option(show_default="each that has posts", help="The language.")
     ] = None,
-    method: Annotated[str | None, typer.Option(show_default="refined", help=METHODS)] = None,
+    method: Annotated[
+        str | None,
+        typer.Option(show_default="refined", help="refined, mlrw, soa, or a baseline such as pmi-seeds."),
+    ] = None,
     emotions: Emotions = None,
     labels: Annotated[list[Path] | None, typer.Option(help="Labelled sentences to learn from.")] = None,
     test: Annotated[Path | None, typer.Option(help="Labelled sentences that are only measured on.")] = None,
@@ -55,8 +57,10 @@ def build(
 ) -> None:
     """Build and publish a lexicon from the corpus, with no scheduler."""
     from emolex_tasks.releases import copies
+    from emolex_tasks.releases.publishing import publish_current
     from emolex_tasks.releases.store import Releases
     from emolex_tasks.resources import check_language
+    from emolex_tasks.stages import shares
     from emolex_tasks.stages.build import pipeline as stages
     from emolex_tasks.stages.build.results import NotNeeded
     from emolex_tasks.stages.build.wording import describe
@@ -104,6 +108,12 @@ def build(
         langs = [lang] if lang else stages.languages_to_build(workspace)
         built, skipped = stages.build_all(workspace, langs, changes, report, force=force)
 
+        for release in built:
+            if address := publish_current(workspace, release.lang):
+                say_lines("publish", [f"Published to {address}"])
+        for refreshed in shares.follow_shares(workspace):
+            say_lines("shares", shares.describe(refreshed))
+
     for name, reason in skipped.items():
         tell(f"Skipped {name}: {reason}")
     if out:
@@ -113,7 +123,7 @@ def build(
     if as_json:
         manifests = [{"manifest": Releases(workspace, x.lang).manifest(x.version)} for x in built]
         shown = [x.model_dump(mode="json") | manifest for x, manifest in zip(built, manifests, strict=True)]
-        print_json({"ingest": account, "releases": shown, "skipped": skipped})
+        print_json({"ingest": account and account.as_json(), "releases": shown, "skipped": skipped})
 
 
 def scheme_argument(emotions: str | None) -> str | None:

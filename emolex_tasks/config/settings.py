@@ -26,6 +26,8 @@ class Settings(Section):
     shards: int | None = Field(
         None, ge=1, le=64, description="Tasks per heavy stage; by default by corpus size."
     )
+    inbox: str = Field("inbox", description="The folder or address whose new files each night takes.")
+    archive: str = Field("archive", description="The folder or address with a file for each day.")
     publish_to: str | None = Field(
         None, description="A folder or fsspec address that gets each current release."
     )

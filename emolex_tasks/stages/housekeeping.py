@@ -4,11 +4,14 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from filelock import Timeout
+
 from emolex_tasks.common import storage
 from emolex_tasks.config.build import STAGE_SETTINGS
 from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.corpus.manifest import read_manifest
 from emolex_tasks.stages.build.plan import Plan, plans_folder
+from emolex_tasks.stages.cache import lock_of
 
 ABANDONED_SECONDS = 2 * 24 * 3600
 KEPT_PLANS = 30  # so that recent runs can be cleared and run again in Airflow
@@ -21,30 +24,48 @@ def finish(workspace: Workspace, plan: Plan) -> None:
     clean(workspace)
 
 
-def clean(workspace: Workspace, *, keep_latest: bool = True) -> None:
-    """The latest build's steps are kept so that a change of settings redoes little, unless posts were forgotten."""
+def clean(workspace: Workspace) -> None:
+    """Keeps the output of running builds, and of the latest one so that a change of settings redoes little.
+
+    Nothing is kept of a build that was planned before posts were last forgotten, since it may hold their text.
+    """
     with workspace.lock("housekeeping"):
         # Listed before the plans are read: whatever a new plan makes after this is not in the list.
         folders = [
-            path for stage in (*STAGE_SETTINGS, "count_pairs") for path in workspace.work.glob(f"{stage}/*")
+            path
+            for stage in (*STAGE_SETTINGS, "count_pairs")
+            for path in workspace.work.glob(f"{stage}/[!.]*")
         ]
-        per_slice = [path for kind in ("tokens", "marks") for path in workspace.work.glob(f"{kind}/*/")]
-        temporary = [
-            *workspace.work.glob(f"{storage.TEMPORARY_PREFIX}*"),
-            *workspace.work.glob(f"*/{storage.TEMPORARY_PREFIX}*"),
-            *workspace.releases.glob(f"*/{storage.TEMPORARY_PREFIX}*"),
-        ]
-        running, latest = _plans(workspace)
+        per_slice = [path for kind in ("tokens", "marks") for path in workspace.work.glob(f"{kind}/[!.]*/")]
+        forgotten = read_manifest(workspace).forgotten_revision
+        running, latest = (
+            [plan for plan in plans if plan.revision >= forgotten] for plans in _plans(workspace)
+        )
         wanted = tuple(
-            f"{plan.lang}-{mark}"
-            for plan in (*running, *latest * keep_latest)
-            for mark in plan.fingerprints.values()
+            f"{plan.lang}-{mark}" for plan in (*running, *latest) for mark in plan.fingerprints.values()
         )
         for path in folders:
-            if path not in temporary and not path.name.startswith(wanted):
+            if not path.name.startswith(wanted) and path.suffix != ".lock":
                 storage.remove(path)
-        _clean_slices(workspace, [path for path in per_slice if path not in temporary], running)
-        for path in temporary:
+        _clean_slices(workspace, per_slice, running)
+        _clean_temporary(workspace, wanted)
+
+
+def _clean_temporary(workspace: Workspace, wanted: tuple[str, ...]) -> None:
+    """What killed processes left. A stage holds its folder's lock while it writes, so a free lock means that."""
+    for path in workspace.work.glob(f"*/{storage.TEMPORARY_PREFIX}*/"):
+        target = path.with_name(path.name.removeprefix(storage.TEMPORARY_PREFIX).partition("-")[2])
+        with suppress(Timeout), lock_of(target).acquire(blocking=False):
+            storage.remove(path)
+    for path in (
+        path for stage in (*STAGE_SETTINGS, "count_pairs") for path in workspace.work.glob(f"{stage}/*.lock")
+    ):
+        if not path.name.startswith(wanted) and not any(
+            path.parent.glob(f"{storage.TEMPORARY_PREFIX}*{path.stem}")
+        ):
+            storage.remove(path)
+    for pattern in ("work", "work/*", "releases/*"):
+        for path in workspace.home.glob(f"{pattern}/{storage.TEMPORARY_PREFIX}*"):
             with suppress(FileNotFoundError):
                 if _age(path) > ABANDONED_SECONDS:
                     storage.remove(path)
@@ -84,4 +105,5 @@ def _clean_slices(workspace: Workspace, folders: list[Path], running: list[Plan]
 
 
 def _age(path: Path) -> float:
-    return time.time() - path.stat().st_mtime
+    """A time to come was set by a wrong clock, and must not make a file the newest for ever."""
+    return abs(time.time() - path.stat().st_mtime)

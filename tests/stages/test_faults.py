@@ -4,12 +4,14 @@ import json
 import os
 import random
 import resource
+import shutil
 import signal
 import subprocess
 import time
 from pathlib import Path
 
 import pytest
+from pyarrow import feather
 
 from emolex_tasks import Lexicon
 from emolex_tasks.common import storage
@@ -194,3 +196,21 @@ def test_forgotten_posts_leave_the_intermediate_files_and_the_next_build(workspa
     run("forget", "--source", "other.csv", home=workspace.home)
     assert not list(workspace.work.glob("aggregate/*/")) and len(list(workspace.work.glob("tokens/*/"))) == 1
     assert "榴莲" not in built(workspace, **MLRW)
+
+
+def test_forgotten_text_leaves_an_interrupted_builds_files(workspace):
+    add_generated(workspace)
+    add(workspace, [f"榴莲，{topic}[哈哈]" for topic in "甲乙丙丁戊己庚辛壬癸子丑"], name="other.csv")
+    interrupted = build.start_build(workspace, "zh", MLRW)
+    build.run_stages(interrupted, "aggregate")
+    tokens = next(workspace.work.glob("tokens/*/"))
+    for folder in (interrupted.folder("aggregate"), tokens):  # as a kill in mid-write leaves them
+        shutil.copytree(folder, folder.with_name(f"{storage.TEMPORARY_PREFIX}0123-{folder.name}"))
+
+    def holders():
+        vocabularies = workspace.work.rglob("*-vocabulary.arrow")
+        return [path for path in vocabularies if "榴莲" in feather.read_table(path)["token"].to_pylist()]
+
+    assert len(holders()) >= 3
+    run("forget", "--source", "other.csv", home=workspace.home)
+    assert holders() == [] and not list(workspace.work.rglob(f"{storage.TEMPORARY_PREFIX}*"))

@@ -45,7 +45,7 @@ def forget_damaged(workspace: Workspace, *, dry_run: bool = False) -> Forgot:
 
 
 def _follow(workspace: Workspace) -> None:
-    housekeeping.clean(workspace, keep_latest=False)
+    housekeeping.clean(workspace)
     follow_shares(workspace)
 
 
