@@ -18,6 +18,7 @@ from emolex_tasks.common.errors import UserError
 from emolex_tasks.config.emotions import NEUTRAL, Scheme
 from emolex_tasks.text import clauses
 from emolex_tasks.text import terms as term_forms
+from emolex_tasks.text.constructions import Feelings
 from emolex_tasks.text.emphasis import worded_stress
 from emolex_tasks.text.hashing import Index
 from emolex_tasks.text.merges import Merge, Merger
@@ -28,6 +29,7 @@ from emolex_tasks.text.tokens import Kind, Tokens, offsets_of
 
 FORMAT_VERSION = 1
 BIAS = "(bias)"
+CLEAR_LEAD = 0.5  # in log-odds, over neutral
 STRESS_SCALE = 3  # this many signs of stress use three quarters of the room that intensity has
 LARGEST_ODDS = 20  # about the most that one sentence of a long text can weigh; an even one weighs about 1
 
@@ -122,6 +124,18 @@ class Scorer:
     def _pairs(self) -> PairFinder:
         return PairFinder(self.terms, self.tokenizer.pack)
 
+    @cached_property
+    def _feelings(self) -> Feelings:
+        """The terms that are clearly negative, and clearly positive, as a whole text."""
+        leads = (self.weights[:, :-1] - self.weights[:, -1:]) / np.float32(np.sqrt(2))
+        is_clear = leads > (CLEAR_LEAD + self.bias[-1] - self.bias[:-1]).astype(np.float32)
+        rows = np.unique(np.flatnonzero(is_clear) // len(self.scheme))
+        signs = self.signs[(leads[rows] + self.bias[:-1]).argmax(axis=1)]
+        negative, positive = (
+            frozenset(self.terms[i] for i in rows[signs == sign].tolist()) for sign in (-1, 1)
+        )
+        return negative, positive
+
     def prepare(self) -> None:
         """Build the look-up tables now, so that forked workers share them."""
         self.score(["ready"])
@@ -155,7 +169,7 @@ class Scorer:
         tokens = self._merger(tokens)
         if self.rule == "vote":
             return tokens, np.zeros(len(tokens.ids), np.int8)
-        return tokens, clauses.roles(tokens, self.tokenizer.pack)
+        return tokens, clauses.roles(tokens, self.tokenizer.pack, self._feelings)
 
     def scores_of(self, evidence: Evidence) -> Scores:
         has_evidence = evidence.amounts @ evidence.is_telling.astype(np.float32) > 0

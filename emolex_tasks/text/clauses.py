@@ -2,17 +2,27 @@
 
 import numpy as np
 
-from emolex_tasks.text.constructions import AFFIRMED, ASIDE, DENIED, NEGATED, SILENT, load_constructions
+from emolex_tasks.text.constructions import (
+    AFFIRMED,
+    ASIDE,
+    DENIED,
+    NEGATED,
+    NO_FEELINGS,
+    SILENT,
+    Feelings,
+    load_constructions,
+)
 from emolex_tasks.text.packs import Pack
 from emolex_tasks.text.tokens import CHAIN, Kind, Tokens, offsets_of
 
-TOPIC_TOKENS = range(2, 41)  # a tag of one word, such as #开心#, is the author's own comment
+# A tag of one word, such as #开心#, is the author's own comment. So is a short one that stands alone.
+TOPIC_TOKENS, SHORTEST_HEADLINE = range(2, 41), 4
 
 
-def roles(tokens: Tokens, pack: Pack) -> np.ndarray:
+def roles(tokens: Tokens, pack: Pack, feelings: Feelings = NO_FEELINGS) -> np.ndarray:
     """Per token, the bits `NEGATED`, `SILENT` and `ASIDE`. A silent token adds nothing and negates nothing."""
     constructions = load_constructions(pack.lang)
-    found = constructions(tokens)
+    found = constructions(tokens, feelings)
     for opening, closing in constructions.topics:
         found[_enclosed(tokens, opening, closing)] |= SILENT
     is_negator = tokens.among(pack.negators)
@@ -59,6 +69,10 @@ def _enclosed(tokens: Tokens, opening: str, closing: str) -> np.ndarray:
     inside = np.diff(marks) - 1
     is_topic = ~is_closing[:-1] & is_closing[1:] & (rows[:-1] == rows[1:])
     is_topic &= (inside >= TOPIC_TOKENS.start) & (inside < TOPIC_TOKENS.stop)
+    if (is_short := is_topic & (inside < SHORTEST_HEADLINE)).any():
+        words = tokens.row_sums((tokens.kinds == Kind.WORD).take(tokens.ids))
+        tagged = np.bincount(rows[1:][is_topic], inside[is_topic], len(tokens))
+        is_topic &= ~is_short | (words > tagged)[rows[1:]]
     lengths = inside[is_topic] + 2
     return np.repeat(marks[:-1][is_topic] - offsets_of(lengths)[:-1], lengths) + np.arange(lengths.sum())
 

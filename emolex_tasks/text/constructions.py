@@ -24,10 +24,13 @@ _SIGNS = {"": 0, "¬": NEGATED, "-": SILENT, "+": AFFIRMED}
 _REPEATS = {"": (1, 1), "?": (0, 1), "*": (0, 4)}
 _SLOT = re.compile(r"([-+¬]?)(.+?)([?*]?)")
 _SET = re.compile(r"(.*)<(\w+)>(.*)")  # text around it is joined to each of its words, as in `不<negative>`
-# A token's code is its number here. These first ones stand for any other token of a kind, for the
-# boundary between two texts, and for a token that an earlier pattern has silenced.
-_UNLISTED = [f"<{kind.name}>" for kind in Kind] + ["<BOUNDARY>", "<SILENCED>"]
-_BOUNDARY, _SILENCED = len(Kind), len(Kind) + 1
+# A token that no pattern lists has one of these codes: for its kind, for the boundary between two texts, for
+# having been silenced, or for being a negative or positive word in the lexicon.
+_UNLISTED = [*(f"<{kind.name}>" for kind in Kind), "<BOUNDARY>", "<SILENCED>", "<NEGATIVE>", "<POSITIVE>"]
+_BOUNDARY, _SILENCED, _NEGATIVE, _POSITIVE = range(len(Kind), len(_UNLISTED))
+
+Feelings = tuple[frozenset[str], frozenset[str]]  # a lexicon's clearly negative and clearly positive words
+NO_FEELINGS: Feelings = frozenset(), frozenset()
 
 
 @dataclass(frozen=True)
@@ -57,10 +60,18 @@ class Constructions:
         ]
         self._negative = rows["<negative>"]
         listed = list(map(self._tokens_of, rows))
-        self._codes = dict(numbering([*_UNLISTED, *sorted(set().union(*listed) - set(_UNLISTED))]))
+        self._codes = dict(
+            numbering(
+                [
+                    *_UNLISTED,
+                    *sorted(self.sets["expletive"].union(self.sets["booster"], *listed) - set(_UNLISTED)),
+                ]
+            )
+        )
         is_word = np.fromiter(map(str.isalpha, self._codes), bool) & ~self._mask(
             pack.negators | pack.adversatives
         )
+        is_word[[_NEGATIVE, _POSITIVE]] = True
         self._accepts = np.array([self._mask(x) | (is_word & ("<WORD>" in x)) for x in listed])
 
     def _tokens_of(self, choices: str) -> set[str]:
@@ -74,10 +85,13 @@ class Constructions:
         codes = look_up(tokens, self._codes)
         return np.bincount(codes[codes >= 0], minlength=len(self._codes)) > 0
 
-    def __call__(self, tokens: Tokens) -> np.ndarray:
-        """Each token's roles."""
+    def __call__(self, tokens: Tokens, feelings: Feelings = NO_FEELINGS) -> np.ndarray:
+        """Each token's roles. `feelings` add to the pack's own negative and positive words."""
+        unlisted = tokens.kinds.copy()
+        for code, words in zip((_NEGATIVE, _POSITIVE), feelings, strict=True):
+            unlisted[tokens.among(words) & (tokens.kinds == Kind.WORD)] = code
         entry_codes = tokens.renumbering(self._codes)
-        entry_codes = np.where(entry_codes < 0, tokens.kinds, entry_codes).astype(np.uint16)
+        entry_codes = np.where(entry_codes < 0, unlisted, entry_codes).astype(np.uint16)
         is_token = np.ones(len(tokens.ids) + len(tokens.offsets), bool)
         is_token[tokens.offsets + np.arange(len(tokens.offsets))] = False
         codes, roles = np.full(len(is_token), _BOUNDARY, np.uint16), np.zeros(len(is_token), np.int8)
@@ -140,6 +154,7 @@ def _word_sets(pack: Pack, own: dict[str, set[str]]) -> dict[str, set[str]]:
     scheme, feelings = load_scheme(pack.emotions), {-1: set[str](), 0: set[str](), 1: set[str]()}
     for emotion in scheme.emotions:
         feelings[emotion.polarity].update(pack.seeds.get(emotion.name, ()), pack.cues.get(emotion.name, ()))
+    stressing = own.get("expletive", set()) | own.get("booster", set())  # as in "not terribly happy"
     ending = {"<BOUNDARY>", "<PUNCTUATION>", "<EMOTICON>", *",.!?:"}
     shared = {
         "word": {"<WORD>"},
@@ -148,8 +163,9 @@ def _word_sets(pack: Pack, own: dict[str, set[str]]) -> dict[str, set[str]]:
         "edge": ending,
         "question": {"?"},
         "negator": set(pack.negators),
-        "negative": feelings[-1] - pack.associated - own.get("expletive", set()),
-        "positive": feelings[1] - pack.associated,
+        "negative": feelings[-1] - pack.associated - stressing | {"<NEGATIVE>"},
+        "positive": feelings[1] - pack.associated | {"<POSITIVE>"},
+        "expletive": set(),
         "booster": set(),
         "dampener": set(),
     }
