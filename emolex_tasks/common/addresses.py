@@ -9,7 +9,9 @@ from typing import Any
 
 from emolex_tasks.common.errors import UserError
 
-_ADDRESS = re.compile(r"(?P<protocol>[a-z][a-z0-9+]+)://(?P<password>[^/]*:[^/]*@)?", re.I)
+_ADDRESS = re.compile(r"(?P<protocol>[a-z][a-z0-9+]+)://(?P<password>[^/@]*:[^@]*@)?", re.I)
+_SIGNED = re.compile(r"[?&][\w-]*(sig|signature|token|key|password|credential)=", re.I)
+_REFUSED_LOGIN = re.compile(r"credential|forbidden|access ?(key|denied)|signature|unauthori[sz]ed", re.I)
 
 
 class Unreachable(OSError):
@@ -27,9 +29,11 @@ def locate(given: Path | str) -> Path:
     if not (address := _ADDRESS.match(given)):
         return Path(given).expanduser()
     protocol = address["protocol"].lower()
-    if address["password"]:
+    if address["password"] or _SIGNED.search(given):
         # Addresses are shown in messages and saved with the corpus.
-        raise UserError(f"a {protocol}:// address must not hold a password; set it in the environment")
+        raise UserError(
+            f"a {protocol}:// address must not hold a password or a token; set it in the environment"
+        )
     import fsspec
     from upath import UPath
 
@@ -58,7 +62,10 @@ def reaching(path: Path) -> Iterator[None]:
     except Exception as error:
         if not is_remote(path):
             raise
-        raise Unreachable(f"{path}: {' '.join(str(error).split()) or type(error).__name__}") from error
+        cause = " ".join(str(error).split()) or type(error).__name__
+        if isinstance(error, PermissionError) or _REFUSED_LOGIN.search(cause):
+            cause = f"access was refused ({cause}); check the credentials in the environment"
+        raise Unreachable(f"{path}: {cause}") from error
 
 
 @contextmanager

@@ -14,4 +14,4 @@ class ImportSettings(Section):
     text_column: str | None = None
     date_column: str | None = None
     encoding: str | None = Field(None, description="The files' encoding; by default it is detected.")
-    day_order: Literal["dmy", "mdy"] | None = Field(None, description="How to read 03/04/2020.")
+    day_order: Literal["dmy", "mdy", "ymd"] | None = Field(None, description="How to read 03/04/20.")

@@ -14,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from emolex_tasks.common.errors import UserError
-from emolex_tasks.sources.files import delimited, formats, opening
+from emolex_tasks.sources.files import delimited, opening, workbooks
 from emolex_tasks.sources.files.tables import read_rows, read_table, read_texts
 
 TEXTS = ["今天很开心[哈哈]", '他说"好", 然后;走了', "第一行\n第二行", "NA", "233"]
@@ -239,7 +239,7 @@ def test_limits_on_size(save, monkeypatch):
     monkeypatch.setattr(opening, "MAX_UNPACKED_BYTES", 50_000)
     monkeypatch.setattr(opening, "MAX_RECORD_BYTES", 10_000)
     monkeypatch.setattr(opening, "CHUNK_BYTES", 1_000)
-    monkeypatch.setattr(formats, "MAX_SHEET_CELLS", 10)
+    monkeypatch.setattr(workbooks, "MAX_SHEET_CELLS", 10)
     huge = b"a\n" * 500_000
     for name, content, cause in [
         ("bomb.txt.gz", gzip.compress(huge), "unpacks to over"),

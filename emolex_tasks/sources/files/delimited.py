@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -14,9 +14,10 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from emolex_tasks.common import arrow
-from emolex_tasks.sources.files import rows
+from emolex_tasks.sources.files import headers, rows
+from emolex_tasks.sources.files.headers import HEADER_ROWS
 from emolex_tasks.sources.files.opening import MAX_RECORD_BYTES
-from emolex_tasks.sources.files.rows import HEADER_ROWS, TableRows
+from emolex_tasks.sources.files.rows import TableRows
 
 ONE_COLUMN = "\x1f"  # a separator that text does not hold
 MAX_QUOTED_BYTES = 4 * 2**20  # a quote that is still open after this is taken to be unclosed
@@ -75,7 +76,8 @@ def _loosely(line: str, dialect: Dialect) -> list[str] | str:
     if is_undecoded(line):
         return rows.BAD_BYTES
     cells = line.rstrip("\r\n").split(dialect.separator)
-    if any(cell.lstrip().startswith('"') and cell.count('"') % 2 for cell in cells):
+    is_open = any(cell.lstrip().startswith('"') and cell.count('"') % 2 for cell in cells)
+    if is_open and dialect.separator != "\t":  # many tab-separated files quote nothing
         return "a quote is not closed"
     return [re.sub(r'^\s*"(.*)"\s*$', r"\1", cell) for cell in cells]
 
@@ -103,9 +105,9 @@ def find_dialect(lines: list[str], wanted: Collection[str]) -> Dialect:
 
     def merit(separator: str) -> tuple[int, float, bool, int]:
         sample = first_rows(lines, Dialect(separator, spaced=True))
-        header = rows.find_header(sample, wanted)
+        header = headers.header_row(sample, wanted)
         names = [] if header is None else sample[header]
-        known = rows.known_names(names, wanted)
+        known = headers.known_names(names, wanted)
         share, width = usual_width(sample)
         if separator == ONE_COLUMN:
             return known, 0.45, False, 1
@@ -114,7 +116,7 @@ def find_dialect(lines: list[str], wanted: Collection[str]) -> Dialect:
 
     separator = max([",", "\t", ";", "|", ONE_COLUMN], key=merit)
     sample = first_rows(lines, Dialect(separator))
-    header = rows.find_header(sample, wanted)
+    header = headers.header_row(sample, wanted)
     later = [] if header is None else sample[header][1:]
     return Dialect(separator, spaced=bool(later) and all(cell.startswith(" ") for cell in later))
 
@@ -123,22 +125,14 @@ def read(
     blocks: Iterator[bytes], head: list[str], dialect: Dialect, wanted: Collection[str]
 ) -> Iterator[TableRows]:
     """The rows under the header, which is looked for in `head`, the first lines."""
-    sample = first_rows(head, dialect)
-    header = rows.find_header(sample, wanted)
-    if header is None:
+    if not (header := headers.find_header(first_rows(head, dialect), wanted)):
         return
-    names = rows.header_names(sample[header], sample[header + 1 :])
-    if rows.lacks_header(names, wanted):
-        names, skipped = ["text"], 0
-    else:
-        starts = [line for line, _ in parse(head[: 20 * HEADER_ROWS], dialect)[0]]
-        skipped = starts[header + 1] - 1 if header + 1 < len(starts) else len(head)
-    line, rest, skip = (
-        skipped + 1,
-        b"",
-        len("".join(islice(head, skipped)).encode("utf-8", "surrogateescape")),
-    )
+    starts = [*(line for line, _ in parse(head[: 20 * HEADER_ROWS], dialect)[0]), len(head) + 1]
+    names, line, rest = header.names, starts[header.start], b""
+    skip = len("".join(head[: line - 1]).encode("utf-8", "surrogateescape"))
     yield rows.under_header(names, [])  # a file with no rows still has columns
+    if header.doubtful:
+        yield rows.under_header(names, [(starts[row], headers.ABOVE_HEADER) for row in header.doubtful])
     for block in chain(blocks, [None]):
         if block is not None:
             block, skip = block[skip:], max(0, skip - len(block))

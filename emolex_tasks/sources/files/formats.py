@@ -1,26 +1,19 @@
 """Tell a file's format from its content, and read it as batches of rows."""
 
-import io
 import re
-import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import IO
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
-from emolex_tasks.sources.files import delimited, opening, records, rows
+from emolex_tasks.sources.files import delimited, headers, opening, records, rows, workbooks
+from emolex_tasks.sources.files.headers import HEADER_ROWS
 from emolex_tasks.sources.files.opening import BadFile, Member
-from emolex_tasks.sources.files.rows import HEADER_ROWS, Rows, TableRows
+from emolex_tasks.sources.files.rows import BATCH_ROWS, Rows, TableRows
 
-BATCH_ROWS = 65_536
-MAX_SHEET_CELLS = 30_000_000  # a workbook is held in memory whole
-
-_WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _MARKUP = re.compile(r"\s*<(\?xml|!doctype html|html)", re.I)
 _WEIBOSPIDER_USER = re.compile(r"用户信息.?\s+用户昵称(?s:.*?)微博内容[:：] ?\n")
 _WEIBOSPIDER_POST_END = re.compile(
@@ -30,10 +23,15 @@ _WEIBOSPIDER_POST_END = re.compile(
 
 @dataclass(frozen=True)
 class Part:
-    """One table: a file, a file in an archive, or a sheet."""
+    """One table: a file, a file in an archive, a sheet, or a table of a database."""
 
     name: str
     _read: Callable[[], Iterable[Rows]]
+    table: str = ""  # its name in its database
+    is_headerless: bool = False
+
+    def names(self) -> list[str]:
+        return next(self.batches()).names
 
     def batches(self) -> Iterator[Rows]:
         """Reads from the start each time it is called."""
@@ -41,15 +39,29 @@ class Part:
             yield from self._read()
 
 
-def parts(path: Path, wanted: Iterable[str], encoding: str | None) -> Iterator[Part]:
-    """The tables in a file. `wanted` are column names that give a header away."""
+def parts(
+    path: Path,
+    wanted: Iterable[str],
+    encoding: str | None,
+    choose_tables: Callable[[str, list[Part]], list[Part]] | None = None,
+) -> Iterator[Part]:
+    """The tables in a file. `wanted` are column names that give a header away.
+
+    `choose_tables` picks among a database's tables; by default, those with the most wanted names are read.
+    """
     names = frozenset(map(rows.fold, wanted))
     with opening.blaming(path):
         for member in opening.members(path):
             if is_parquet(member):
                 yield Part(member.name, partial(read_parquet, member))
             elif is_workbook(member):
-                yield from _sheet_parts(member, names)
+                yield from _best_named(_sheets(member, names), names)
+            elif member.magic() == b"SQLite format 3\0":
+                with member.on_disk() as file:
+                    tables = _database_tables(member.name, file)
+                    yield from (
+                        choose_tables(member.name, tables) if choose_tables else _best_named(tables, names)
+                    )
             else:
                 yield Part(
                     member.name, partial(_read_text, member, encoding or opening.find_encoding(member), names)
@@ -57,100 +69,53 @@ def parts(path: Path, wanted: Iterable[str], encoding: str | None) -> Iterator[P
 
 
 def is_parquet(member: Member) -> bool:
-    return member.magic() == b"PAR1"
+    return member.magic().startswith(b"PAR1")
 
 
 def is_workbook(member: Member) -> bool:
-    return member.magic() in _WORKBOOK_MAGIC
-
-
-def _seekable(member: Member) -> IO[bytes]:
-    stream = member.open()
-    if isinstance(stream, io.BufferedReader):
-        return stream
-    stream.close()
-    whole = io.BytesIO()
-    for chunk in member.chunks():
-        if whole.write(chunk) and whole.tell() > opening.MAX_UNPACKED_BYTES:
-            raise BadFile(f"{member.name} is too large to read inside an archive; unpack it yourself first")
-    whole.seek(0)
-    return whole
+    return member.magic().startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
 
 
 def read_parquet(member: Member) -> Iterator[Rows]:
-    try:
-        with _seekable(member) as stream:
-            file = pq.ParquetFile(stream, buffer_size=2**20, pre_buffer=False)
-            yield TableRows(file.schema_arrow.empty_table(), [])
-            line = 1
-            for batch in file.iter_batches(BATCH_ROWS):
-                batch.validate(full=True)
-                yield TableRows(pa.table(batch), range(line, line + len(batch)))
-                line += len(batch)
-    except (pa.ArrowException, UnicodeError) as error:
-        raise OSError(" ".join(str(error).split())) from error
+    from emolex_tasks.sources.files import parquet
+
+    return parquet.read(member)
 
 
-def read_sheets(member: Member) -> Iterator[tuple[str, list[list[str]]]]:
-    """The name and the cells of each sheet that is not empty."""
-    from python_calamine import CalamineError, CalamineWorkbook
+def _database_tables(name: str, file: Path) -> list[Part]:
+    from emolex_tasks.sources.files import sqlite
 
-    try:
-        with _seekable(member) as stream:
-            if zipfile.is_zipfile(stream):
-                _check_workbook_size(member, zipfile.ZipFile(stream))
-            stream.seek(0)
-            book = CalamineWorkbook.from_filelike(stream)
-        for name in book.sheet_names:
-            values = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
-            cells = [
-                [cell if type(cell) is str else rows.as_text(cell) or "" for cell in row] for row in values
-            ]
-            if any(map(rows.filled, cells)):
-                yield name, cells
-    except CalamineError as error:
-        raise BadFile(
-            f"{member.name} is not a workbook that can be read ({error}); save it as CSV"
-        ) from error
-
-
-def _check_workbook_size(member: Member, archive: zipfile.ZipFile) -> None:
-    if sum(entry.file_size for entry in archive.infolist()) > opening.MAX_UNPACKED_BYTES:
-        raise BadFile(f"{member.name} unpacks to over {opening.MAX_UNPACKED_BYTES >> 20} MB; save it as CSV")
-    for name in archive.namelist():
-        with archive.open(name) as sheet:
-            if corner := re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', sheet.read(4096)):
-                width = sum((letter - 64) * 26**place for place, letter in enumerate(corner[1][::-1]))
-                if width * int(corner[2]) > MAX_SHEET_CELLS:
-                    raise BadFile(f"{member.name} spans over {MAX_SHEET_CELLS:,} cells; save it as CSV")
-
-
-def _sheet_parts(member: Member, wanted: frozenset[str]) -> list[Part]:
-    """Every sheet whose header has a wanted name, or else the first."""
-    sheets = [
-        (name, cells, header)
-        for name, cells in read_sheets(member)
-        if (header := rows.find_header(cells, wanted)) is not None
+    return [
+        Part(f"{name}, table {table}", partial(sqlite.read, name, file, table), table)
+        for table in sqlite.table_names(name, file)
     ]
-    known = [rows.known_names(cells[header], wanted) for _, cells, header in sheets]
-    chosen = [sheet for sheet, count in zip(sheets, known, strict=True) if count == max(known) > 0] or sheets[
-        :1
-    ]
+
+
+def _best_named(tables: list[Part], wanted: frozenset[str]) -> list[Part]:
+    """Every table with the most wanted names, or else the first."""
+    known = [0 if part.is_headerless else headers.known_names(part.names(), wanted) for part in tables]
+    return [part for part, count in zip(tables, known, strict=True) if count == max(known) > 0] or tables[:1]
+
+
+def _sheets(member: Member, wanted: frozenset[str]) -> list[Part]:
+    sheets = list(workbooks.read_sheets(member))
     return [
         Part(
             f"{member.name}, sheet {name}" if len(sheets) > 1 else member.name,
-            partial(_read_sheet, cells, header, wanted),
+            partial(_read_sheet, cells, header),
+            is_headerless=not header.is_written,
         )
-        for name, cells, header in chosen
+        for name, cells in sheets
+        if (header := headers.find_header(cells, wanted))
     ]
 
 
-def _read_sheet(cells: list[list[str]], header: int, wanted: frozenset[str]) -> Iterator[Rows]:
-    names = rows.header_names(cells[header], cells[header + 1 : header + HEADER_ROWS])
-    if rows.lacks_header(names, wanted):
-        names, header = ["text"], -1
-    for start in range(header + 1, len(cells) + 1, BATCH_ROWS):
-        yield rows.under_header(names, enumerate(cells[start : start + BATCH_ROWS], start + 1))
+def _read_sheet(cells: list[list[str]], header: headers.Header) -> Iterator[Rows]:
+    yield rows.under_header(header.names, [])
+    if header.doubtful:
+        yield rows.under_header(header.names, [(row + 1, headers.ABOVE_HEADER) for row in header.doubtful])
+    for start in range(header.start, len(cells), BATCH_ROWS):
+        yield rows.under_header(header.names, enumerate(cells[start : start + BATCH_ROWS], start + 1))
 
 
 def text_head(member: Member, encoding: str) -> tuple[list[str], Iterator[bytes]]:
@@ -186,12 +151,13 @@ def _read_text(member: Member, encoding: str, wanted: frozenset[str]) -> Iterabl
 
 def _is_table(sample: list[list[str]], dialect: delimited.Dialect, wanted: frozenset[str]) -> bool:
     """Whether a `.txt` is a table, as Excel saves one, rather than a post per line."""
-    header = rows.find_header(sample, wanted)
+    header = headers.header_row(sample, wanted)
     if header is None:
         return False
     share, width = delimited.usual_width(sample[header:])
-    if not rows.known_names(sample[header], wanted):
-        return "text" not in wanted or (dialect.separator == "\t" and share > 0.9 and len(sample) > 1)
+    if not headers.known_names(sample[header], wanted):
+        is_asked_for = "text" not in wanted or headers.is_by_number(wanted)
+        return is_asked_for or (dialect.separator == "\t" and share > 0.9 and len(sample) > 1)
     at_top = not any(map(rows.filled, sample[:header]))
     is_names = all(len(cell) < 40 for cell in sample[header])
     return is_names and ((at_top and width > 1) or (width == len(sample[header]) and (at_top or width > 1)))

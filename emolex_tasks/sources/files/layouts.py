@@ -2,9 +2,10 @@
 
 import re
 import tomllib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, reduce
+from itertools import pairwise
 from typing import Any
 
 import pyarrow as pa
@@ -17,10 +18,10 @@ from emolex_tasks.sources import languages
 from emolex_tasks.sources.files import dates
 from emolex_tasks.sources.files.opening import BadFile
 from emolex_tasks.sources.files.records import objects_at
-from emolex_tasks.sources.files.rows import RecordRows, Rows, column_strings, fold, strings
+from emolex_tasks.sources.files.rows import RecordRows, Rows, column_strings, fold, listed, numbered, strings
 
 MAX_POST_CHARACTERS = 100_000
-WEIBO_ZONE = "Etc/GMT-8"  # UTC+8: these names have the sign reversed
+WEIBO_ZONE = "Asia/Shanghai"
 
 _FALSE = ["false", "0", "0.0", "no", "否"]
 _NOTHING = ["", "none", "null", "nan", "na", "无", "{}", "[]", *_FALSE]
@@ -33,7 +34,10 @@ class Layout:
     name: str
     marks: Sequence[str]
     text: Sequence[str]
+    title: Sequence[str] = ()
     time: Sequence[str] = ()
+    clock: Sequence[str] = ()
+    zone: Sequence[str] = ()
     id: Sequence[str] = ()
     language: Sequence[str] = ()
     repost: Sequence[str] = ()
@@ -50,43 +54,49 @@ def layouts() -> dict[str, Layout]:
 
 def header_words(text_column: str | None) -> set[str]:
     """The column names by which the header of a table of posts is known."""
-    if text_column:
-        return {text_column}
-    return {name for layout in layouts().values() for name in layout.text}
+    texts = {name for layout in layouts().values() for name in layout.text}
+    if text_column and text_column.isdigit():
+        return {text_column, *texts, *layouts()["table"].time, *layouts()["table"].id}
+    return {text_column} if text_column else texts
+
+
+def known_layout(rows: Rows) -> Layout | None:
+    """The layout of the crawler or service that wrote these rows."""
+    fitting = (
+        layout
+        for layout in layouts().values()
+        if layout.marks and all(any(map(rows.name_of, mark.split("|"))) for mark in layout.marks)
+    )
+    return next((layout for layout in fitting if _present(rows, layout.text)), None)
+
+
+def text_candidates(rows: Rows) -> list[str]:
+    usual = set(map(fold, layouts()["table"].text))
+    return [name for name in rows.names if fold(name) in usual]
 
 
 def choose_layout(name: str, rows: Rows, text_column: str | None, date_column: str | None) -> Layout:
     """The layout of the file `name`, judged by its first rows. The user's columns override the layout's."""
 
-    def present(paths: Sequence[str]) -> list[str]:
-        return [path for path in paths if rows.column(path) is not None]
-
     def chosen(column: str, option: str) -> list[str]:
-        if not present([column]):
+        if not (found := _present(rows, [numbered(rows.names, column)])):
             raise BadFile(
-                f"{name} has no column {column!r} for {option}; its columns are {_list(rows.names)}"
+                f"{name} has no column {column!r} for {option}; its columns are {listed(rows.names)}"
             )
-        return [column]
-
-    def has(mark: str) -> bool:
-        return any(map(rows.name_of, mark.split("|")))
+        return found
 
     table = layouts()["table"]
-    fitting = (
-        layout for layout in layouts().values() if all(map(has, layout.marks)) and present(layout.text)
-    )
-    layout = next(fitting, table)
+    layout = known_layout(rows) or table
     if text_column:
-        layout = replace(layout, text=chosen(text_column, "--text-column"))
+        layout = replace(layout, text=chosen(text_column, "--text-column"), title=())
     elif layout is table:
-        candidates = [column for column in rows.names if fold(column) in set(map(fold, table.text))]
-        if len(candidates) != 1:
+        if len(candidates := text_candidates(rows)) != 1:
             cause = (
                 "several columns that could be the text" if candidates else "no column known to be the text"
             )
             raise BadFile(
-                f"{name} has {cause}: {_list(candidates or rows.names)}; "
-                "name one with --text-column (text_column under [ingest])"
+                f"{name} has {cause}: {listed(candidates or rows.names)}; "
+                "give its name or number with --text-column (text_column under [ingest])"
             )
         layout = replace(layout, text=candidates)
     first = rows.name_of(layout.text[-1])
@@ -94,15 +104,55 @@ def choose_layout(name: str, rows: Rows, text_column: str | None, date_column: s
         raise BadFile(f"{name} has a second column {first!r}; choose with --text-column {first} or {first}_2")
     filled_in: dict[str, Any] = {
         field: [*getattr(layout, field), *getattr(table, field)]
-        for field in ("time", "id", "language", "repost")
-        if not present(getattr(layout, field))
+        for field in ("time", "clock", "zone", "id", "language", "repost")
+        if not _present(rows, getattr(layout, field))
     }
     layout = replace(layout, **filled_in)
-    return replace(layout, time=chosen(date_column, "--date-column")) if date_column else layout
+    if date_column:
+        layout = replace(layout, time=chosen(date_column, "--date-column"))
+    elif rows.names[0] == "column1" and len(dated := _written_dates(rows)) == 1:
+        layout = replace(layout, time=dated)
+    if rows.names[-1] == "":
+        return _allowing_for_shift(name, rows, layout, is_sure=(text_column or "").isdigit())
+    return layout
 
 
-def _list(names: Sequence[str]) -> str:
-    return ", ".join(repr(name[:30]) for name in names[:25]) + (" and more" if len(names) > 25 else "")
+def _present(rows: Rows, paths: Sequence[str]) -> list[str]:
+    return [path for path in paths if rows.column(path) is not None]
+
+
+def _written_dates(rows: Rows) -> list[str]:
+    """The columns that start with dates. A number, such as an id, is not taken for one."""
+
+    def is_date(text: str | None) -> bool:
+        return bool(text and not text.replace(".", "", 1).isdigit() and dates.parse_time(text, lambda: "dmy"))
+
+    firsts = {name: _first(rows, [name])[:50].to_pylist() for name in rows.names}
+    return [name for name, texts in firsts.items() if 3 * sum(map(is_date, texts)) > len(texts)]
+
+
+def _allowing_for_shift(name: str, rows: Rows, layout: Layout, *, is_sure: bool) -> Layout:
+    """Under a header that is one name short, each value is in its own column or in the next."""
+    following = dict(pairwise(rows.names))
+    text = rows.name_of(_present(rows, layout.text)[0])
+    if (
+        not is_sure
+        and text in following
+        and letters(rows.column(following[text])) > letters(rows.column(text))
+    ):
+        number = rows.names.index(text) + 1
+        raise BadFile(
+            f"{name} has a header that is one name short, so the text may be column {number} or {number + 1}; "
+            "give its number with --text-column"
+        )
+    shifted = [following[own] for path in layout.time if (own := rows.name_of(path)) in following]
+    return replace(layout, time=[*layout.time, *(name for name in shifted if name in _written_dates(rows))])
+
+
+def letters(column: pa.Array) -> int:
+    """How much writing a column starts with, not counting links."""
+    words = pc.replace_substring_regex(column_strings(column[:1000]), r"https?://\S+|\PL", "")
+    return pc.sum(pc.binary_length(words)).as_py() or 0
 
 
 def _columns(rows: Rows, paths: Sequence[str]) -> Iterator[pa.Array]:
@@ -123,15 +173,26 @@ def _first(rows: Rows, paths: Sequence[str]) -> pa.Array:
 
 def texts_of(rows: Rows, layout: Layout) -> pa.Array:
     texts = _first(rows, layout.text)
-    if isinstance(rows, RecordRows) and {"retweeted_status", "referenced_tweets"} & set(rows.names):
+    if isinstance(rows, RecordRows) and {"retweeted_status", "referenced_tweets", "legacy"} & set(rows.names):
         texts = strings(list(map(_uncut, texts.to_pylist(), rows.records)))
     for pattern, replacement in layout.repairs:
         texts = pc.replace_substring_regex(texts, pattern, replacement)
+    if layout.title:
+        texts = strings(list(map(_titled, _first(rows, layout.title).to_pylist(), texts.to_pylist())))
     return texts
+
+
+def _titled(title: str | None, text: str | None) -> str | None:
+    """Crawlers fill an empty title with the start of the text, which must not count twice."""
+    if not (title and text):
+        return title or text
+    return text if text.startswith(title.rstrip(".…")) else f"{title}\n{text}"
 
 
 def as_stored(texts: pa.Array) -> pa.Array:
     """Spreadsheets and editors change line ends and outer spaces, which must not make a post a new one."""
+    if pc.starts_with(texts, "'").true_count:  # our own CSV files put one before a formula's sign
+        texts = pc.replace_substring_regex(texts, r"^'(\s*[=+\-@])", r"\1")
     texts = pc.utf8_trim(texts, " \t\r\n\0\xa0\u3000\ufeff").fill_null("")
     # Looking at the bytes first is many times quicker than the replacement.
     if len(texts) and b"\r" in texts.buffers()[2].to_pybytes():
@@ -144,29 +205,43 @@ def _uncut(text: str | None, record: dict[str, Any]) -> str | None:
     original = _reposted(record)
     if not (original and (prefix := re.match(r"RT @\w+: ", text or ""))):
         return text
-    longer = original.get("extended_tweet")
-    whole = (longer if isinstance(longer, dict) else original).get("full_text") or original.get("text")
+    paths = (*layouts()["zeeschuimer-x"].text, *layouts()["x-v1"].text)
+    whole = next(filter(None, (_at(original, path) for path in paths)), None)
     return prefix[0] + whole if isinstance(whole, str) else text
 
 
+def _at(value: Any, path: str) -> Any:
+    for step in path.split("."):
+        value = value.get(step) if isinstance(value, dict) else None
+    return value
+
+
 def _reposted(record: dict[str, Any]) -> dict[str, Any] | None:
-    if isinstance(original := record.get("retweeted_status"), dict):
+    result = _at(record, "legacy.retweeted_status_result.result")
+    if isinstance(original := record.get("retweeted_status") or _at(result, "tweet") or result, dict):
         return original
     references = objects_at(record, "referenced_tweets") + objects_at(record, "referenced_posts")
     return next((other for other in references if other.get("type") in ("retweeted", "reposted")), None)
 
 
 def time_columns(rows: Rows, layout: Layout) -> Iterator[pa.Array]:
-    if "date" in layout.time and "time" in layout.time and rows.name_of("date") and rows.name_of("time"):
-        # Some tools keep the day and the clock apart.
-        yield pc.binary_join_element_wise(_first(rows, ["date"]), _first(rows, ["time"]), " ")
-    yield from _columns(rows, layout.time)
+    """The columns that may hold a row's time, each joined to the clock where that is kept apart."""
+    clock = next(filter(None, map(rows.name_of, layout.clock)), None)
+    for path in dict.fromkeys(layout.time):
+        if (column := rows.column(path)) is not None:
+            is_apart = clock and clock != rows.name_of(path)
+            yield dates.with_clock(column, rows.column(clock or "")) if is_apart else column
 
 
-def times_of(rows: Rows, layout: Layout, zone: str, day_first: Callable[[], bool]) -> pa.Array:
+def times_of(rows: Rows, layout: Layout, zone: str, day_order: dates.DayOrder) -> pa.Array:
     times = pa.nulls(len(rows), dates.TIME)
+    zones = _first(rows, layout.zone) if _present(rows, layout.zone) else None
     for column in time_columns(rows, layout):
-        times = pc.coalesce(times, dates.parse_times(column, WEIBO_ZONE if layout.weibo else zone, day_first))
+        if times.null_count < len(times):
+            column = pc.if_else(times.is_null(), column_strings(column), None)
+        times = pc.coalesce(
+            times, dates.parse_times(column, WEIBO_ZONE if layout.weibo else zone, day_order, zones)
+        )
         if not times.null_count:
             break
     return times
@@ -200,11 +275,13 @@ def posts_of(
     rows: Rows, layout: Layout, times: pa.Array, source: str, lang: str | None, detect: languages.Detector
 ) -> Batch:
     texts = as_stored(texts_of(rows, layout))
-    langs = languages.codes(_first(rows, layout.language))
     columns = [
         texts,
         times,
-        pc.coalesce(langs, pa.scalar("zh" if layout.weibo else lang, pa.string())),
+        pc.coalesce(
+            languages.codes(_first(rows, layout.language)),
+            pa.scalar(None if layout.weibo and lang != "zh" else lang, pa.string()),
+        ),
         pa.repeat(source, len(rows)),
         pc.utf8_trim_whitespace(_first(rows, layout.id)),
         _reposts(rows, layout, texts),
@@ -241,5 +318,5 @@ def posts_from_records(
 ) -> pa.Table:
     """A service's post objects as posts, but for those with no text or in a language that has no pack."""
     rows, known = RecordRows(records, range(len(records))), layouts()[layout]
-    times = times_of(rows, known, "UTC", day_first=lambda: False)
+    times = times_of(rows, known, "UTC", lambda: "mdy")
     return posts_of(rows, known, times, source, lang, languages.Detector()).posts

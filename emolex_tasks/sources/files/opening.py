@@ -1,17 +1,21 @@
-"""From a path to UTF-8 bytes: folders, globs, zip, gzip and encodings."""
+"""From a path to UTF-8 bytes: folders, globs, archives and encodings."""
 
+import bz2
 import codecs
 import glob
 import gzip
+import lzma
 import re
+import sys
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import dropwhile, filterfalse, islice
 from pathlib import Path, PurePath
+from tempfile import TemporaryDirectory
 from typing import IO, Any
 
 from emolex_tasks.common import addresses
@@ -27,8 +31,14 @@ _SAMPLE_BYTES = 2**16
 _SURE = 0.3  # chardet's wrong guesses about damaged UTF-8 stayed below this confidence
 _EXCEL_ENCODINGS = ("cp1252", "cp1251", "gb18030", "big5hkscs")
 _UTF8_REMAINS = re.compile(rb"\xf0[^\xa1-\xfe]|\xe2\x80|[a-z]\xc3")  # of an emoji, a curly quote or an accent
-_READABLE = re.compile(r"\.(csv|tsv|txt|json|jsonl|ndjson|parquet|xlsx?|ods|zip|gz)$", re.I)
-_NOT_POSTS = re.compile(r"(^|/)(\.|~\$|__MACOSX/|(readme|licen[cs]e|users|user_id_list)\.\w+$)", re.I)
+_READABLE = re.compile(
+    r"\.(csv|tsv|txt|json|jsonl|ndjson|parquet|xlsx?|ods|db|sqlite3?|zip|gz|zst|bz2|xz)$", re.I
+)
+_NOT_POSTS = re.compile(
+    r"(^|/)(\.|~\$|__MACOSX/|(readme|licen[cs]e|users|user_id_list)\.\w+$|thumbs\.db$)"
+    r"|\.(db|sqlite3?)-(wal|shm|journal)$|_(creators?|contacts)_\d{4}-\d\d-\d\d\.\w+$",
+    re.I,
+)
 _X_ARCHIVE_POSTS = re.compile(r"(^|/)tweets?(-part\d+)?\.js$")
 
 # Undecodable bytes become a byte that is never valid UTF-8, so that only their row is rejected.
@@ -44,12 +54,13 @@ class Member:
     """A file, or one file of an archive, that can be opened any number of times."""
 
     name: str  # as messages show it
-    open: Callable[[], IO[bytes]]
+    open: Callable[[], AbstractContextManager[IO[bytes]]]
     most_bytes: float = float("inf")
+    path: Path | None = None  # where its bytes are on this machine, unless it is packed
 
     @property
     def suffix(self) -> str:
-        return PurePath(self.name.lower().removesuffix(".gz")).suffix
+        return PurePath(re.sub(r"\.(gz|zst|bz2|xz)$", "", self.name.lower())).suffix
 
     def chunks(self, size: int | None = None) -> Iterator[bytes]:
         with self.open() as stream:
@@ -60,7 +71,18 @@ class Member:
 
     def magic(self) -> bytes:
         with self.open() as stream:
-            return stream.read(4)
+            return stream.read(16)
+
+    @contextmanager
+    def on_disk(self) -> Iterator[Path]:
+        """A file with these bytes, for the formats that are not read from start to end."""
+        if self.path:
+            yield self.path
+            return
+        with TemporaryDirectory(prefix="emolex-") as folder:
+            with (path := Path(folder, "unpacked")).open("wb") as copy:
+                copy.writelines(self.chunks())
+            yield path
 
 
 def too_large(name: object) -> BadFile:
@@ -80,7 +102,7 @@ def blaming(name: object) -> Iterator[None]:
         raise BadFile(f"{name}: permission denied; give this user access to it") from error
     except RecursionError as error:
         raise BadFile(f"{name} is nested too deeply to be posts") from error
-    except (OSError, EOFError, zlib.error, zipfile.BadZipFile, NotImplementedError) as error:
+    except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, NotImplementedError) as error:
         raise BadFile(f"{name} is damaged or incomplete ({error}); copy or export it again") from error
 
 
@@ -123,17 +145,17 @@ def _glob(pattern: Any) -> list[Path]:
 
 
 def _holds_no_posts(name: object) -> BadFile:
-    return BadFile(f"{name} holds no CSV, TSV, Excel, JSON, Parquet or text file")
+    return BadFile(f"{name} holds no CSV, TSV, Excel, JSON, Parquet, SQLite or text file")
 
 
 def members(path: Path) -> Iterator[Member]:
-    """The file itself, unpacked if it is gzip; or each file of a zip that may hold posts."""
+    """The file itself, unpacked if it is compressed; or each file of a zip that may hold posts."""
     with addresses.local_copy(path) as local:
         if local.exists() and not local.is_file():
             raise BadFile(f"{path} is a folder or a pipe; name a file")
         most = max(MAX_UNPACKED_BYTES, MAX_UNPACKED_RATIO * local.stat().st_size)
-        whole = Member(str(path), lambda: local.open("rb"))
-        if whole.magic() != b"PK\x03\x04":
+        whole = Member(str(path), lambda: local.open("rb"), path=local)
+        if not whole.magic().startswith(b"PK\x03\x04"):
             yield _unpacked(whole, most)
             return
         with zipfile.ZipFile(local) as archive:
@@ -152,13 +174,39 @@ def members(path: Path) -> Iterator[Member]:
                 yield _unpacked(packed, most / len(entries))
 
 
-def _unpacked(member: Member, most_bytes: float) -> Member:
-    def open_gzip() -> Any:
-        stream: Any = gzip.GzipFile(fileobj=(inner := member.open()))
-        stream.myfileobj = inner  # closed along with it
-        return stream
+@contextmanager
+def _open_zstd(stream: IO[bytes]) -> Iterator[Any]:
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+    try:
+        # Reddit's dumps are written with a window of 2 GB.
+        with zstd.open(stream, options={zstd.DecompressionParameter.window_log_max: 31}) as unpacked:
+            yield unpacked
+    except zstd.ZstdError as error:
+        raise OSError(error) from error
 
-    return Member(member.name, open_gzip, most_bytes) if member.magic().startswith(b"\x1f\x8b") else member
+
+_COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh\d1AY": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
+    rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18": _open_zstd,
+}
+
+
+def _unpacked(member: Member, most_bytes: float) -> Member:
+    magic = member.magic()
+    if not (unpack := next((way for sign, way in _COMPRESSIONS.items() if re.match(sign, magic)), None)):
+        return member
+
+    @contextmanager
+    def open_unpacked() -> Iterator[IO[bytes]]:
+        with member.open() as packed, unpack(packed) as stream:
+            yield stream
+
+    return Member(member.name, open_unpacked, most_bytes)
 
 
 def find_encoding(member: Member) -> str:

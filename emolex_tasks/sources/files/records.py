@@ -14,7 +14,7 @@ from emolex_tasks.sources.files.rows import BAD_BYTES, RecordRows, fold
 
 # Keys under which a page lists its posts, or an event or archive wraps one.
 _ENVELOPES = {"data", "statuses", "weibo", "posts", "feed", "tweets", "tweet", "post", "mblog", "cards"}
-_ENVELOPES |= {"commit", "meta"}
+_ENVELOPES |= {"messages", "commit", "payload", "meta"}
 _OWN_TEXT = frozenset({"text", "full_text", "content", "rawContent", "record"})
 _X_ARCHIVE_PREFIX = r"\s*(?:window\.YTD\.[\w.]+\s*=)?"
 _STARTS_LIKE_JSON = re.compile(_X_ARCHIVE_PREFIX + r'\s*(\[\s*)?\{\s*("[^"\n]*"\s*:|\})')

@@ -1,21 +1,22 @@
-"""A batch of rows from any kind of file, and finding the header of a table."""
+"""A batch of rows from any kind of file."""
 
 import json
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import date
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import pyarrow as pa
 
-HEADER_ROWS = 50  # how far down a header is looked for
+BATCH_ROWS = 65_536
 BAD_BYTES = "bytes that are not in the file's encoding"
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
+@lru_cache(4096)
 def fold(name: str) -> str:
     """`Created At`, `created_at` and `createdAt` are one column name."""
     return re.sub(r"[\s_\-\ufeff]", "", name).casefold()
@@ -27,9 +28,16 @@ def as_text(value: Any) -> str | None:
         return value and _SURROGATE.sub("\ufffd", value)  # half an emoji, where a service cut the text
     if isinstance(value, float):
         return None if value != value else str(int(value) if value.is_integer() else value)
+    if isinstance(value, list) and any(map(_is_styled, value)):
+        return as_text("".join(str(part["text"] if _is_styled(part) else part) for part in value))
     if isinstance(value, bool | list | dict):
         return as_text(json.dumps(value, ensure_ascii=False, default=str))
     return value.isoformat().replace("T", " ") if isinstance(value, date) else str(value)
+
+
+def _is_styled(part: Any) -> bool:
+    """Telegram writes a text with links or bold words as a list of plain and styled parts."""
+    return isinstance(part, dict) and {"type", "text"} <= part.keys()
 
 
 def strings(values: Sequence[Any]) -> pa.Array:
@@ -135,50 +143,18 @@ def distinct(names: Iterable[str]) -> list[str]:
     return list(taken)
 
 
+def numbered(names: Sequence[str], given: str) -> str:
+    """The name of the column that a number counted from 1 stands for. A name stays as it is."""
+    is_number = given not in names and given.isdecimal() and 0 < int(given) <= len(names)
+    return names[int(given) - 1] if is_number else given
+
+
+def listed(names: Sequence[str]) -> str:
+    return ", ".join(repr(name[:30]) for name in names[:25]) + (" and more" if len(names) > 25 else "")
+
+
 def filled(cells: Sequence[str]) -> int:
     return sum(bool(cell.strip()) for cell in cells)
-
-
-def known_names(cells: Sequence[str], wanted: Collection[str]) -> int:
-    return len({fold(cell) for cell in cells if len(cell) < 200}.intersection(wanted))
-
-
-def find_header(rows: Sequence[Sequence[str]], wanted: Collection[str]) -> int | None:
-    """The first row with the most `wanted` (folded) names; a title or note above a table is narrower."""
-    widths = {index: width for index, cells in enumerate(rows[:HEADER_ROWS]) if (width := filled(cells))}
-    if not widths:
-        return None
-    usual = sorted(widths.values())[len(widths) // 2]
-
-    def merit(index: int) -> tuple[int, bool, bool]:
-        cells = rows[index]
-        known = known_names(cells, wanted)
-        # Under rows as wide as its own, a word such as `post` may be a value rather than a name.
-        if known and (above := sum(other < index and widths[other] >= widths[index] for other in widths)):
-            others = (rows[other] for other in widths if rows[other] != cells)
-            recurs = any(
-                a == b and fold(a) in wanted for row in others for a, b in zip(row, cells, strict=False)
-            )
-            known *= not recurs and above <= 3
-        return known, widths[index] > usual / 2, known > 0 and widths[index] >= usual
-
-    return max(widths, key=merit)
-
-
-def lacks_header(names: Sequence[str], wanted: Collection[str]) -> bool:
-    """Whether the first row is already a post: one column of texts, under no name that is known."""
-    return len(names) == 1 and "text" in wanted and not known_names(names, wanted)
-
-
-def header_names(header: Sequence[str], below: Sequence[Sequence[str]]) -> list[str]:
-    """The header without the unnamed columns at its end that most rows leave empty."""
-    width = len(header)
-    rows = [cells for cells in below if filled(cells)]
-    while width > 1 and not header[width - 1].strip():
-        if 2 * sum(filled(cells[width - 1 : width]) for cells in rows) > len(rows):
-            break
-        width -= 1
-    return list(header[:width])
 
 
 def under_header(names: list[str], rows: Iterable[tuple[int, list[str] | str]]) -> TableRows:

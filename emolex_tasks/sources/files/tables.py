@@ -4,14 +4,23 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, Literal, overload
+from typing import Any
 
 import pyarrow as pa
 
 from emolex_tasks.common.addresses import locate
-from emolex_tasks.sources.files import dates, delimited, formats, layouts, opening
+from emolex_tasks.sources.files import dates, delimited, formats, layouts, opening, workbooks
+from emolex_tasks.sources.files.formats import Part
 from emolex_tasks.sources.files.opening import BadFile
-from emolex_tasks.sources.files.rows import BAD_BYTES, RecordRows, Rows, column_strings, distinct
+from emolex_tasks.sources.files.rows import (
+    BAD_BYTES,
+    RecordRows,
+    Rows,
+    column_strings,
+    distinct,
+    listed,
+    numbered,
+)
 
 
 @dataclass(frozen=True)
@@ -21,10 +30,13 @@ class PostRows:
     where: str
     rows: Rows
     layout: layouts.Layout
-    day_first: Callable[[], bool]
+    day_order: dates.DayOrder
 
     def times(self, zone: str) -> pa.Array:
-        return layouts.times_of(self.rows, self.layout, zone, self.day_first)
+        try:
+            return layouts.times_of(self.rows, self.layout, zone, self.day_order)
+        except BadFile as error:
+            raise BadFile(f"{self.where}: {error}") from error
 
 
 def read_post_rows(
@@ -35,16 +47,52 @@ def read_post_rows(
     encoding: str | None = None,
     day_order: str | None = None,
 ) -> Iterator[PostRows]:
-    for part in formats.parts(locate(path), layouts.header_words(text_column), encoding):
+    for part in _post_parts(locate(path), text_column, encoding):
         layout = None
         for rows in part.batches():
-            if layout is None and rows.names and (len(rows) or not _is_nested(rows)):
-                layout = layouts.choose_layout(part.name, rows, text_column, date_column)
-                day_first = cache(partial(_day_first, part, layout, day_order))
+            if layout is None and rows.names and len(rows) > len(rows.faults):
+                layout = layouts.choose_layout(part.name, rows, _own_column(part, text_column), date_column)
+                order = cache(partial(_day_order, part, layout, day_order))
             if layout:
-                yield PostRows(part.name, rows, layout, day_first)
+                yield PostRows(part.name, rows, layout, order)
             elif len(rows):  # nothing readable so far
-                yield PostRows(part.name, rows, layouts.layouts()["table"], bool)
+                yield PostRows(part.name, rows, layouts.layouts()["table"], str)
+        head = None if layout else next(part.batches(), None)
+        if head is not None and head.names and not _is_nested(head):  # a header alone is still checked
+            layouts.choose_layout(part.name, head, _own_column(part, text_column), date_column)
+
+
+def _post_parts(path: Path, text_column: str | None, encoding: str | None) -> Iterator[Part]:
+    choose = partial(_tables_of_posts, text_column=text_column)
+    return formats.parts(path, layouts.header_words(text_column), encoding, choose)
+
+
+def _tables_of_posts(name: str, tables: list[Part], text_column: str | None) -> list[Part]:
+    """A database's tables with the user's column, or else a crawler's, or else those with a text column."""
+    heads = {part: next(part.batches()) for part in tables}
+    if text_column:
+        columns = {part: numbered(heads[part].names, _own_column(part, text_column) or "") for part in tables}
+        chosen = [part for part in tables if heads[part].name_of(columns[part])]
+    elif not (chosen := [part for part in tables if layouts.known_layout(heads[part])]):
+        texts = {part: found for part in tables if (found := layouts.text_candidates(heads[part]))}
+        # Tables with differently named texts may be posts and a log.
+        if len({column.lower() for found in texts.values() for column in found}) > 1:
+            choices = [f"{part.table}.{column}" for part, found in texts.items() for column in found]
+            raise BadFile(
+                f"{name} has several columns that could be the text: {listed(choices)}; name one with --text-column"
+            )
+        chosen = list(texts)
+    if not chosen:
+        column = f"a column {text_column!r}" if text_column else "a column known to be the text"
+        raise BadFile(
+            f"{name} has no table with {column}; name it with --text-column TABLE.COLUMN "
+            f"(its tables are {listed([part.table for part in tables])})"
+        )
+    return chosen
+
+
+def _own_column(part: Part, column: str | None) -> str | None:
+    return column.removeprefix(f"{part.table}.") if column and part.table else column
 
 
 def _is_nested(rows: Rows) -> bool:
@@ -52,21 +100,11 @@ def _is_nested(rows: Rows) -> bool:
     return any(pa.types.is_nested(kind) for kind in rows.table(rows.names).schema.types)
 
 
-def _day_first(part: formats.Part, layout: layouts.Layout, day_order: str | None) -> bool:
-    if day_order:
-        return day_order == "dmy"
+def _day_order(part: Part, layout: layouts.Layout, given: str | None) -> str:
     columns = (column for rows in part.batches() for column in layouts.time_columns(rows, layout))
-    return dates.settle_day_order(part.name, columns)
+    return given or dates.settle_day_order(columns, "ymd" if layout.weibo else None)
 
 
-@overload
-def read_texts(
-    path: Path | str, *, with_time: Literal[False] = False, **options: Any
-) -> Iterator[tuple[pa.Table, pa.Array]]: ...
-@overload
-def read_texts(
-    path: Path | str, *, with_time: Literal[True], **options: Any
-) -> Iterator[tuple[pa.Table, pa.Array, pa.Array]]: ...
 def read_texts(
     path: Path | str,
     *,
@@ -82,6 +120,14 @@ def read_texts(
     """
     path = locate(path)
     schema = _all_columns(path, options.get("text_column"), options.get("encoding"))
+
+    def columns(batch: PostRows) -> tuple[Any, ...]:
+        return (
+            _conformed(batch.rows.table(schema.names), schema),
+            layouts.texts_of(batch.rows, batch.layout),
+            *([batch.times(timezone)] if with_time else []),
+        )
+
     is_empty = True
     for batch in read_post_rows(path, **options):
         for message in _faults(batch.where, batch.rows):
@@ -90,24 +136,15 @@ def read_texts(
             on_reject(message)
         if len(batch.rows):
             is_empty = False
-            own = _conformed(batch.rows.table(schema.names), schema)
-            yield (
-                own,
-                layouts.texts_of(batch.rows, batch.layout),
-                *([batch.times(timezone)] if with_time else []),
-            )
+            yield columns(batch)
     if is_empty:
-        yield (
-            schema.empty_table(),
-            pa.array([], pa.string()),
-            *([pa.array([], dates.TIME)] if with_time else []),
-        )
+        yield columns(PostRows(str(path), RecordRows([], []), layouts.layouts()["table"], str))
 
 
 def _all_columns(path: Path, text_column: str | None, encoding: str | None) -> pa.Schema:
     """A JSON field may first appear on the last line, so such a file is read once for its names."""
     types: dict[str, pa.DataType] = {}
-    for part in formats.parts(path, layouts.header_words(text_column), encoding):
+    for part in _post_parts(path, text_column, encoding):
         for rows in part.batches():
             if isinstance(rows, RecordRows):
                 types |= dict.fromkeys(rows.names, pa.string())
@@ -154,7 +191,7 @@ def read_rows(path: Path, *, encoding: str | None = None) -> list[list[str]]:
 
 def _raw_rows(member: opening.Member, encoding: str | None) -> list[Any]:
     if formats.is_workbook(member):
-        return next((cells for _, cells in formats.read_sheets(member)), [])
+        return next((cells for _, cells in workbooks.read_sheets(member)), [])
     if formats.is_parquet(member):
         table = pa.concat_tables(rows.table(rows.names) for rows in formats.read_parquet(member))
         columns = [column_strings(column).to_pylist() for column in table.columns]
