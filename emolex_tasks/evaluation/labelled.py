@@ -1,21 +1,20 @@
-"""Labelled sentences: any table with `text`, `label` and perhaps `label2`, or an NLPCC or SMP file."""
+"""Labelled sentences, and the classes that their labels mean."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Self
-from xml.etree import ElementTree
 
 import numpy as np
 
 from emolex_tasks.common.errors import UserError
-from emolex_tasks.config.emotions import NEUTRAL_LABELS, Scheme, scheme_of
+from emolex_tasks.config.emotions import NEUTRAL, NEUTRAL_LABELS, Scheme, scheme_of
+from emolex_tasks.evaluation.label_files import read_columns, split
 from emolex_tasks.evaluation.metrics import NO_CLASS
-from emolex_tasks.sources.files.tables import read_table
+from emolex_tasks.sources import languages
 
-TEXT_NAMES = ("text", "content", "sentence", "文本", "内容", "微博正文")
-LABEL_NAMES = ("label", "emotion", "情绪标签", "标签", "情绪")
+SEVERAL = "several emotions"  # a label that no scheme has, so its rows are left out and counted
 
 
 @dataclass(frozen=True)
@@ -64,46 +63,47 @@ def _class_of(label: str, scheme: Scheme) -> int:
     return NO_CLASS if (number := scheme.index(label)) is None else number
 
 
-def read_labelled(path: Path, lang: str, scheme: Scheme) -> Labelled:
-    """The rows that have a text and a label and, where the file has a `lang` column, are in `lang`."""
-    rows = _nlpcc_rows(path) if path.suffix.lower() == ".xml" else _table_rows(path, lang)
-    cleaned = [(text, *((x or "").strip().lower() for x in labels)) for text, *labels in rows if text]
-    kept = [row for row in cleaned if row[1]]
+def read_labelled(path: Path, lang: str, scheme: Scheme, **options: str | None) -> Labelled:
+    """The rows that have a text and a label and, where the file has a `lang` column, are in `lang`.
+
+    `options` are those of `read_columns`.
+    """
+    table = read_columns(path, scheme=scheme, **options)
+    blank = [None] * len(table)
+    seconds = table["label2"].to_pylist() if "label2" in table.column_names else blank
+    langs = (
+        languages.codes(table["lang"].combine_chunks()).to_pylist() if "lang" in table.column_names else blank
+    )
+    labels = table["label"].to_pylist()
+    single = {label: _single(label, scheme) for label in set(labels) if label}
+    rows = zip(table["text"].to_pylist(), labels, seconds, langs, strict=True)
+    kept = [
+        (text, single[label], second or "")
+        for text, label, second, own in rows
+        if text and label and own in (None, lang)
+    ]
     if not kept:
         raise UserError(f"{path} has no labelled {lang} sentence")
     labelled = Labelled(*map(list, zip(*kept, strict=True)))
     if not labelled.allowed(scheme)[:, :-1].any():
+        found = sorted(set(labelled.labels))[:8]
+        remedy = (
+            "say what the numbers mean with --label-names, as in 0=anger,1=joy"
+            if any(label.lstrip("-")[:1].isdigit() for label in found)
+            else "choose another column with --label-column, or another scheme with --emotions"
+        )
         raise UserError(
-            f"{path}: none of its labels ({', '.join(sorted(set(labelled.labels))[:8])}) is an emotion of "
-            f"{scheme.name} ({', '.join(scheme.names)}); choose another scheme with --emotions"
+            f"{path}: none of its labels ({', '.join(found)}) is an emotion of "
+            f"{scheme.name} ({', '.join(scheme.names)}); {remedy}"
         )
     return labelled
 
 
-def _table_rows(path: Path, lang: str) -> list[tuple]:
-    table = read_table(path, wanted=(*TEXT_NAMES, *LABEL_NAMES))
-    text, label = (
-        next((n for n in names if n in table.column_names), None) for names in (TEXT_NAMES, LABEL_NAMES)
-    )
-    if not text or not label:
-        raise UserError(f"{path} needs the columns text and label; it has {', '.join(table.column_names)}")
-    columns = [
-        table[name].to_pylist() if name in table.column_names else [None] * len(table)
-        for name in (text, label, "label2", "lang")
-    ]
-    return [row[:3] for row in zip(*columns, strict=True) if (row[3] or lang).lower().startswith(lang)]
-
-
-def _nlpcc_rows(path: Path) -> list[tuple]:
-    try:
-        sentences = ElementTree.parse(path).iter("sentence")
-    except (ElementTree.ParseError, ValueError) as error:
-        raise UserError(f"{path} is not NLPCC XML: {error}") from error
-    return [
-        (
-            sentence.text,
-            sentence.get("emotion-1-type", "none" if "N" in sentence.attrib.values() else ""),
-            sentence.get("emotion-2-type"),
-        )
-        for sentence in sentences
-    ]
+def _single(label: str, scheme: Scheme) -> str:
+    """Several labels count as one if the scheme has one class for them. Their order means nothing."""
+    if _class_of(label, scheme) != NO_CLASS:
+        return label
+    parts = split(label) or [NEUTRAL]
+    known = {_class_of(part, scheme): part for part in reversed(parts)}
+    unknown = known.pop(NO_CLASS, "")
+    return SEVERAL if len(known) > 1 else next(iter(known.values()), unknown)

@@ -60,7 +60,7 @@ def test_a_coarser_label_allows_each_emotion_that_it_covers(tmp_path):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("text,score\n好,1\n", "columns text and label"),
+        ("text,note\n好,a\n", "--label-column"),
         ("text,label\n好,1\n坏,0\n", "none of its labels"),
         ("text,label\n", ""),
     ],
