@@ -19,6 +19,14 @@ MASTODON = {"uri": "7", "spoiler_text": "", "created_at": ISO, "language": "pt-B
 BLUESKY = {"uri": "7", "cid": "c", "record": {"text": "hola", "createdAt": ISO, "langs": ["es-MX", "en"]}}
 WEIBO = {"id": 7, "mid": "7", "text": "好", "created_at": LONG, "retweeted_status": {"text": "原文"}}
 SPIDER_REPOST = "转发理由:好\n原始用户: 甲\n转发内容: 惨"
+UNIX = int(MOMENT.timestamp())
+X_WEB_REPOST = {"full_text": "RT @a: so…", "created_at": LONG, "lang": "en"} | {
+    "retweeted_status_result": {"result": {"legacy": {"full_text": "so glad"}}}
+}
+TELEGRAM = {"id": 7, "type": "message", "date": LOCAL, "date_unixtime": str(UNIX), "from": "a"} | {
+    "forwarded_from": "b",
+    "text": ["Я не ", {"type": "bold", "text": "рад"}],
+}
 
 # name: (content, text, language, is a repost)
 FILES = {
@@ -96,6 +104,59 @@ FILES = {
     ),
     "mastodon.json": ([MASTODON], "bom\ndia\n#feliz", "pt", False),
     "bluesky.json": ({"posts": [BLUESKY], "cursor": "1"}, "hola", "es", False),
+    "weiboSpider-deleted.csv": (
+        f'微博id,微博正文,是否为原创微博,发布时间\n7,"转发理由:好\n转发内容: 已删除",False,{LOCAL}\n',
+        *("好//@:已删除", "zh", True),
+    ),
+    "WeiboSpider-comment.jsonl": (
+        {"_id": 7, "content": "好", "created_at": LOCAL, "comment_user": {}},
+        *("好", "zh", False),
+    ),
+    "douyin.csv": (
+        f"aweme_id,title,desc,create_time,last_modify_ts\n7,好,好,{UNIX},1\n",
+        *("好", "zh", False),
+    ),
+    "xiaohongshu.json": (
+        [{"note_id": "7", "title": "周末", "desc": "好", "time": UNIX * 1000, "last_modify_ts": 1}],
+        *("周末\n好", "zh", False),
+    ),
+    "bilibili-comments.jsonl": (
+        {"comment_id": "7", "video_id": "1", "content": "好", "create_time": UNIX, "last_modify_ts": 1},
+        *("好", "zh", False),
+    ),
+    "tieba.csv": (f"note_id,title,desc,publish_time,tieba_name\n7,好,,{LOCAL},吧\n", "好", "zh", False),
+    "zeeschuimer-x.ndjson": (
+        {"item_id": "7", "timestamp_collected": 1, "data": {"rest_id": "7", "legacy": X_WEB_REPOST}},
+        *("RT @a: so glad", "en", True),
+    ),
+    "zeeschuimer-tiktok.ndjson": (
+        {"item_id": "7", "data": {"id": "7", "desc": "ура", "createTime": UNIX, "author": {}}},
+        *("ура", "ru", False),
+    ),
+    "zeeschuimer-instagram.ndjson": (
+        {"item_id": "7", "data": {"code": "7", "caption": {"text": "ура"}, "taken_at": UNIX}},
+        *("ура", "ru", False),
+    ),
+    "telegram.json": (
+        {"name": "a", "type": "public_channel", "messages": [TELEGRAM]},
+        "Я не рад",
+        "ru",
+        True,
+    ),
+    "reddit-submissions.ndjson": (
+        {"id": "7", "subreddit": "a", "created_utc": str(UNIX), "title": "ура", "selftext": "[removed]"},
+        *("ура", "ru", False),
+    ),
+    "jetstream-v2.jsonl": (
+        {"$type": "message", "payload": {"cid": "7", "time": "2021-01-01", "record": BLUESKY["record"]}},
+        *("hola", "es", False),
+    ),
+    # Its zone column holds the offset at the time of the crawl, not of the post.
+    "twint-tabs.csv": (
+        "id\tconversation_id\tcreated_at\tdate\ttime\ttimezone\ttweet\tlanguage\tretweet\n"
+        "7\t7\t2020-03-01 07:05:00 CET\t2020-03-01\t07:05:00\t+0200\thi, you\ten\tTrue\n",
+        *("hi, you", "en", True),
+    ),
     "twint.csv": ("id,date,time,tweet,language\n7,2020-03-01,01:05:00,hi,English\n", "hi", "en", False),
 }
 

@@ -72,7 +72,7 @@ def find_header(rows: Sample, wanted: Collection[str]) -> Header | None:
             return Header([f"column{n + 1}" for n in range(width)], first, is_written=False)
     shapes = set(map(_shape, below))
     wide = [n for n in range(index) if filled(rows[n]) > len(names) / 2]
-    if len(names) > 1 and any(_shape(rows[n]) in shapes for n in wide):
+    if len(names) > 1 and any(_shape(rows[n]) in shapes or not below for n in wide):
         return Header(names, wide[0])
     # An empty row separates a table from the notes above it.
     doubtful = [n for n in wide if filled(rows[n]) >= filled(names) and all(map(filled, rows[n:index]))]

@@ -28,7 +28,7 @@ def as_text(value: Any) -> str | None:
         return value and _SURROGATE.sub("\ufffd", value)  # half an emoji, where a service cut the text
     if isinstance(value, float):
         return None if value != value else str(int(value) if value.is_integer() else value)
-    if isinstance(value, list) and any(map(_is_styled, value)):
+    if isinstance(value, list) and {_is_styled(part) for part in value if type(part) is not str} == {True}:
         return as_text("".join(str(part["text"] if _is_styled(part) else part) for part in value))
     if isinstance(value, bool | list | dict):
         return as_text(json.dumps(value, ensure_ascii=False, default=str))
