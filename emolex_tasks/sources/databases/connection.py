@@ -69,7 +69,9 @@ def _engine(url: sa.URL, home: Path) -> sa.Engine:
         path = home / Path(url.database or "").expanduser()
         if not path.is_file():
             raise PermanentError(f"{path}: no such file")
-        options["creator"] = lambda: sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)
+        options["creator"] = lambda: sqlite3.connect(
+            f"{path.as_uri()}?mode=ro", uri=True, check_same_thread=False
+        )
     elif url.drivername in EXTRAS and "connect_timeout" not in url.query:
         options["connect_args"] = {"connect_timeout": CONNECT_SECONDS}
     try:

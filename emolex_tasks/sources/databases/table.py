@@ -36,14 +36,14 @@ class PostTable:
     ) -> None:
         self.connection, self.name, self.settings = connection, name, settings
         self.source = _from_clause(settings)
-        result = connection.execute(self._select(sa.text("*")).limit(SAMPLE_ROWS))
+        result = connection.execute(self._select(sa.text("*")).limit(0))
         types = {column[0]: column[1] for column in result.cursor.description}
-        sample = _as_rows(list(result.keys()), result.all())
-        self.layout = layout = self._choose_layout(sample)
+        header = _as_rows(list(result.keys()), result.all())
+        self.layout = layout = self._choose_layout(header)
         paths = (path for paths in vars(layout).values() if isinstance(paths, list | tuple) for path in paths)
-        self.names = _present(sample, [path for path in paths if isinstance(path, str)])
-        time_name = _present(sample, layout.time)[0]
-        self.text, self.time = _column(_present(sample, layout.text)[0]), _column(time_name)
+        self.names = _present(header, [path for path in paths if isinstance(path, str)])
+        time_name = _present(header, layout.time)[0]
+        self.text, self.time = _column(_present(header, layout.text)[0]), _column(time_name)
         self.zone = settings.timezone or (layouts.WEIBO_ZONE if layout.weibo else timezone)
         is_mysql = connection.dialect.name in ("mysql", "mariadb")
         if is_mysql and types[time_name] == MYSQL_TIMESTAMP and not settings.timezone:
@@ -96,16 +96,16 @@ class PostTable:
         within = (self.time >= self.format.encode(start)) & (self.time < self.format.encode(end))
         return within & self.time.like(self.format.pattern) if self.format.pattern else within
 
-    def _choose_layout(self, sample: TableRows) -> layouts.Layout:
+    def _choose_layout(self, header: TableRows) -> layouts.Layout:
         settings = self.settings
         try:
-            layout = layouts.choose_layout(self.name, sample, settings.text_column, settings.date_column)
+            layout = layouts.choose_layout(self.name, header, settings.text_column, settings.date_column)
         except BadFile:
             layout = None
-        if not (layout and _present(sample, layout.text) and _present(sample, layout.time)):
+        if not (layout and _present(header, layout.text) and _present(header, layout.time)):
             raise PermanentError(
                 f"name the text and the time with text_column and date_column under [sources.{self.name}]; "
-                f"the columns are {', '.join(sample.names)}"
+                f"the columns are {', '.join(header.names)}"
             )
         return layout
 
@@ -136,8 +136,8 @@ def _present(rows: TableRows, wanted: Sequence[str]) -> list[str]:
 
 
 def _as_rows(names: list[str], records: Sequence[Sequence[Any]]) -> TableRows:
-    columns = list(zip(*records, strict=True)) or [()] * len(names)
-    return TableRows(pa.table(list(map(strings, columns)), names=names), range(len(records)))
+    columns = [strings([record[index] for record in records]) for index in range(len(names))]
+    return TableRows(pa.table(columns, names=names), range(len(records)))
 
 
 def _totals(text: sa.ColumnElement[Any]) -> tuple[Any, Any]:

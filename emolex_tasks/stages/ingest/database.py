@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from pydantic import BaseModel
 
 from emolex_tasks.common import storage
+from emolex_tasks.common.prefetch import one_ahead
 from emolex_tasks.config.settings import validated
 from emolex_tasks.config.sources import DatabaseSettings
 from emolex_tasks.config.workspace import Workspace
@@ -37,9 +38,10 @@ def fetch_database(
     path, zone = workspace.crawl / name / "fetched.json", workspace.settings.timezone
     fetched = validated(Fetched, storage.read_json(path), path) if path.exists() else Fetched()
     covered = [Day.of(day, zone) for day in sorted({*days, *fetched.days})]
+    definition = [settings.model_dump(exclude_none=True), zone]
 
     def fingerprint(totals: Totals) -> str:
-        return storage.fingerprint(totals, settings.model_dump(exclude_none=True), zone)
+        return storage.fingerprint(totals, definition)
 
     with read_only(database_url(name, settings), workspace.home) as connection:
         table = PostTable(connection, name, settings, zone)
@@ -93,8 +95,8 @@ def _store(
             read.drop(other_day=len(batch.posts) - len(posts), **batch.dropped)
             yield posts
 
-    with closing(table.read(condition)) as batches:
-        counts.add(add_posts(workspace, wanted(batches)))
+    with closing(table.read(condition)) as batches, closing(one_ahead(batches)) as ahead:
+        counts.add(add_posts(workspace, wanted(ahead)))
     counts.fetched += read.fetched
     counts.drop(**read.dropped)
 
