@@ -1,7 +1,7 @@
 """Workspaces that earlier versions wrote. They must open for ever; never remake them.
 
 `stored/v1` and `stored/v2` hold the model-written sample. `stored/v1-forgotten` imported `FILES`, then forgot
-秘密 by its text and 2 January by its date.
+秘密 by its text and 2 January by its date. It also imported and forgot `CLOCK_APART`, whose clock it lost.
 """
 
 import json
@@ -27,6 +27,7 @@ FILES = {
     "feb/posts.csv": ["2020-01-03 12:00:59,三日", "2020-02-01 09:00:01,二月"],
     "mar/posts.csv": ["2020-03-01 09:00:02,三月"],
 }
+CLOCK_APART = "日期,时间,text\n2020-05-01,10:30:15,五月\n"
 
 
 @pytest.fixture
@@ -86,6 +87,11 @@ def test_what_format_1_forgot_stays_forgotten(forgetful, zone, is_resaved):
     forget(forgetful, Selection(texts=["三月"]))  # which writes the list again
     assert ingest_files(forgetful, FILES).dropped["forgotten"] == 3
     assert ingest_files(forgetful, FILES, restore=True).stored == 3
+
+
+def test_a_post_whose_clock_format_1_lost_stays_forgotten(forgetful):
+    Path("may.csv").write_text(CLOCK_APART, "utf-8")
+    assert +ingest_files(forgetful, ["may.csv"]).dropped == {"forgotten": 1}
 
 
 def test_files_that_format_1_gave_one_name_are_told_apart_by_their_posts(forgetful):

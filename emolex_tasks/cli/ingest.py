@@ -12,10 +12,16 @@ from emolex_tasks.config.workspace import Workspace
 if TYPE_CHECKING:
     from emolex_tasks.config.ingest import ImportSettings
 
-TextColumn = Annotated[str | None, typer.Option(help="The column or dotted JSON field with the text.")]
-DateColumn = Annotated[str | None, typer.Option(help="The column or dotted JSON field with the time.")]
+TextColumn = Annotated[
+    str | None,
+    typer.Option(help="The column with the text: a name, a number from 1, or a dotted JSON field."),
+]
+DateColumn = Annotated[
+    str | None,
+    typer.Option(help="The column with the time: a name, a number from 1, or a dotted JSON field."),
+]
 Encoding = Annotated[str | None, typer.Option(show_default="detected", help="Such as utf-8 or gbk.")]
-DayOrder = Annotated[str | None, typer.Option(metavar="dmy|mdy", help="How to read 03/04/2020.")]
+DayOrder = Annotated[str | None, typer.Option(metavar="dmy|mdy|ymd", help="How to read 03/04/20.")]
 
 
 def import_options(

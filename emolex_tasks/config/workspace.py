@@ -91,11 +91,11 @@ class Workspace:
 
     @property
     def inbox(self) -> Path:
-        return self.locate("inbox")
+        return self.locate(self.settings.inbox)
 
     @property
     def archive(self) -> Path:
-        return self.locate("archive")
+        return self.locate(self.settings.archive)
 
     @property
     def corpus(self) -> Path:

@@ -14,6 +14,7 @@ from emolex_tasks.common import storage
 from emolex_tasks.common.errors import UserError
 from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.corpus.keys import (
+    at_clock,
     clock_times,
     keys_at,
     micros_past_minute,
@@ -119,5 +120,8 @@ def _format1_keys(posts: pa.Table, zone: str, zones: set[str]) -> Iterator[tuple
     for earlier_zone in zones | {zone}:
         times = rezoned(posts["time"], zone, earlier_zone)
         yield np.arange(len(posts)), keys_at(posts["text"], times)
+        # Its reader also lost a clock that had a column of its own.
+        midnights = at_clock(pc.floor_temporal(clock_times(times, earlier_zone), unit="day"), earlier_zone)
+        yield np.arange(len(posts)), keys_at(posts["text"], midnights)
         for second in range(1, 60):
             yield on_minute, keys_at(cut, pc.add(times.take(on_minute), timedelta(seconds=second)))

@@ -40,12 +40,14 @@ def clock_times(times: pa.ChunkedArray, zone: str) -> pa.ChunkedArray:
     return pc.local_timestamp(times.cast(pa.timestamp("us", zone)))
 
 
+def at_clock(clocks: pa.ChunkedArray, zone: str) -> pa.ChunkedArray:
+    moments = pc.assume_timezone(clocks, zone, ambiguous="earliest", nonexistent="latest")
+    return moments.cast(pa.timestamp("us", "UTC"))
+
+
 def rezoned(times: pa.ChunkedArray, read_in: str, zone: str) -> pa.ChunkedArray:
     """The times that a file would have given if it had been read in `zone`."""
-    if read_in == zone:
-        return times
-    moved = pc.assume_timezone(clock_times(times, read_in), zone, ambiguous="earliest", nonexistent="latest")
-    return moved.cast(times.type)
+    return times if read_in == zone else at_clock(clock_times(times, read_in), zone)
 
 
 class Matches(NamedTuple):

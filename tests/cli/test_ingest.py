@@ -43,7 +43,7 @@ def test_posts_go_in_and_out(emolex, tmp_path):
     [
         ("ingest missing.csv", "missing.csv: no such file"),
         ("ingest a.csv --lang xx", "no language 'xx'"),
-        ("ingest a.csv --day-order ymd", "'dmy' or 'mdy'"),
+        ("ingest a.csv --day-order ydm", "'mdy'"),
         ("ingest a.csv --date-column when", "no column 'when' for --date-column"),
         ("ingest a.csv --encoding ascii", "no row of the file could be read"),
         ("forget --source=", "--source is empty"),
