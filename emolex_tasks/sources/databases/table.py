@@ -84,7 +84,7 @@ class PostTable:
         with self.connection.execute(statement, execution_options={"stream_results": True}) as result:
             for records in result.partitions(BATCH_ROWS):
                 rows = _as_rows(self.names, records)
-                times = layouts.times_of(rows, replace(self.layout, weibo=False), self.zone, self._day_first)
+                times = layouts.times_of(rows, replace(self.layout, weibo=False), self.zone, self._day_order)
                 yield layouts.posts_of(rows, self.layout, times, self.name, self.settings.lang, self._detect)
 
     def _select(self, *columns: Any) -> sa.Select[Any]:
@@ -109,13 +109,13 @@ class PostTable:
             )
         return layout
 
-    def _day_first(self) -> bool:
+    def _day_order(self) -> str:
         if not self.settings.day_order:
             raise PermanentError(
                 f"the day or the month could come first in {self.time.name}; "
                 f'set day_order = "dmy" or "mdy" under [sources.{self.name}]'
             )
-        return self.settings.day_order == "dmy"
+        return self.settings.day_order
 
 
 def _from_clause(settings: DatabaseSettings) -> sa.FromClause:
