@@ -48,7 +48,7 @@ def write_csv(
             stream.write(BYTE_ORDER_MARK)
         columns = [as_text(c) if c.type == pa.string() else c for c in map(_flat, table.columns)]
         names = as_text(arrow.strings(table.column_names)).to_pylist()
-        options = csv.WriteOptions(include_header=number == 0, delimiter=delimiter)
+        options = csv.WriteOptions(include_header=number == 0, delimiter=delimiter, batch_size=16_384)
         csv.write_csv(pa.Table.from_arrays(columns, names), stream, options)
 
 

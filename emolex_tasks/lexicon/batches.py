@@ -14,12 +14,14 @@ if TYPE_CHECKING:
 
 Result = TypeVar("Result")
 
-BATCH = 40_000
+BATCH = 64_000  # the larger, the less often each distinct word is looked at
+WORTH_CORES = 40_000
 
 
 def even_batches(count: int) -> list[slice]:
-    """At least one, and of equal sizes, so that no core is left waiting for another."""
-    size = math.ceil(count / math.ceil(count / BATCH)) if count else 1
+    """At least one. A large count gives each core as many, of equal sizes, so that none waits for another."""
+    cores = parallel.available_workers() if count > WORTH_CORES else 1
+    size = math.ceil(count / (cores * math.ceil(count / (cores * BATCH)))) if count else 1
     return [slice(start, start + size) for start in range(0, count or 1, size)]
 
 

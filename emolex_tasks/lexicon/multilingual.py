@@ -1,6 +1,7 @@
 """`Lexicons`: scores each text with the lexicon of its own language."""
 
 import os
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -17,6 +18,8 @@ from emolex_tasks.sources import languages
 
 if TYPE_CHECKING:
     import pandas as pd
+
+STRAY_SHARE = 0.01
 
 
 class Lexicons:
@@ -69,20 +72,15 @@ class Lexicons:
         schema = router.schema(counts=counts)
         return as_frame(pa.concat_tables(widened(table, schema) for table in tables), index)
 
-    def score_table(self, texts: pa.Array, parts: dict[str, np.ndarray], **options: Any) -> pa.Table:
-        """`lang` and the scores of one batch, given the rows of each of its languages."""
-        tables = []
-        for lang, rows in parts.items():
-            own = texts if len(parts) == 1 else texts.take(arrow.numbers(rows))
-            name = arrow.strings([lang]).take(arrow.numbers(np.zeros(len(rows), np.int8)))
-            if lang in self:
-                tables.append(self[lang].score_table(own, **options).add_column(0, "lang", name))
-            else:
-                tables.append(pa.Table.from_arrays([name], ["lang"]))
-        if len(tables) == 1:
-            return tables[0]
-        order = np.argsort(np.concatenate(list(parts.values())), kind="stable")
-        return pa.concat_tables(tables, promote_options="default").take(arrow.numbers(order))
+    def _score_part(self, lang: str, texts: pa.Array, **options: Any) -> pa.Table:
+        name = arrow.strings([lang]).take(arrow.numbers(np.zeros(len(texts), np.int8)))
+        if lang not in self:
+            return pa.Table.from_arrays([name], ["lang"])
+        return self[lang].score_table(texts, **options).add_column(0, "lang", name)
+
+    def score_parts(self, parts: dict[str, pa.Array], **options: Any) -> dict[str, pa.Table]:
+        """By language, `lang` and the scores of that language's texts."""
+        return {lang: self._score_part(lang, texts, **options) for lang, texts in parts.items()}
 
 
 class Router:
@@ -120,9 +118,24 @@ class Router:
         self, batches: Iterable[tuple[pa.Array, pa.Array | None]], **options: Any
     ) -> Iterator[pa.Table]:
         """A table for each batch of texts and labels. Each has only the columns of its own languages."""
-        jobs = ((texts, self.split(texts, labels)) for texts, labels in batches)
-        score = partial(self.lexicons.score_table, **options)
-        return on_all_cores(score, jobs, lambda: [lexicon.scorer.prepare() for lexicon in self.used()[:1]])
+        waiting: deque[tuple[dict[str, np.ndarray], dict[str, pa.Array]]] = deque()
+
+        def jobs() -> Iterator[tuple[dict[str, pa.Array]]]:
+            for texts, labels in batches:
+                rows = self.split(texts, labels)
+                parts = {x: texts.take(arrow.numbers(rows[x])) if len(rows) > 1 else texts for x in rows}
+                # This process scores the strays, or every worker would load a lexicon for a few texts.
+                strays = {x: parts.pop(x) for x in rows if len(rows[x]) < STRAY_SHARE * len(texts)}
+                waiting.append((rows, strays))
+                yield (parts,)
+
+        score = partial(self.lexicons.score_parts, **options)
+        for tables in on_all_cores(score, jobs(), lambda: [x.scorer.prepare() for x in self.used()[:1]]):
+            rows, strays = waiting.popleft()
+            tables |= score(strays)
+            table = pa.concat_tables([tables[lang] for lang in rows], promote_options="default")
+            order = np.argsort(np.concatenate(list(rows.values())), kind="stable")
+            yield table.take(arrow.numbers(order)) if len(rows) > 1 else table
 
     def schema(self, *, counts: bool) -> pa.Schema:
         """The columns of all the texts so far. Those that only a rarer language has come last."""

@@ -173,15 +173,17 @@ class Scorer:
 
     def scores_of(self, evidence: Evidence) -> Scores:
         has_evidence = evidence.amounts @ evidence.is_telling.astype(np.float32) > 0
+        sums = np.asfortranarray(evidence.sums)  # numpy reduces over a short last axis many times more slowly
         if self.rule == "vote":
-            probabilities = normalise_rows(np.where(has_evidence[:, None], evidence.sums, self.bias)[:, :-1])
+            probabilities = normalise_rows(np.where(has_evidence[:, None], sums, self.bias)[:, :-1])
             is_neutral, neutral = ~has_evidence, 1.0 - has_evidence
         else:
-            logits = evidence.sums + self.bias
-            probabilities = softmax(logits[:, :-1])
-            is_neutral = (logits.argmax(axis=1) == len(self.scheme)) | ~has_evidence
-            neutral = np.where(has_evidence, softmax(logits)[:, -1], 1)
-        valence = (1 - neutral) * (probabilities @ self.signs) + 0.0  # no negative zero
+            logits = sums + self.bias
+            probabilities, lead = softmax(logits[:, :-1]), logits[:, -1] - logits[:, :-1].max(axis=1)
+            is_neutral = (lead > 0) | ~has_evidence
+            odds = np.exp(np.minimum(lead, 100)) * probabilities.max(axis=1)
+            neutral = np.where(has_evidence, odds / (1 + odds), 1)
+        valence = (1 - neutral) * (probabilities * self.signs).sum(axis=1) + 0.0  # no negative zero
         intensity = (1 - neutral) * (1 + np.tanh(evidence.stress / STRESS_SCALE)) / 2
         return Scores(probabilities, is_neutral, has_evidence, neutral, valence, intensity, evidence.has_text)
 
@@ -215,9 +217,30 @@ class Scorer:
         amounts.data *= np.repeat(term_forms.length_scale(words), np.diff(amounts.indptr))
         vectors = np.vstack((vectors, self.weights[rows]))
         if len(tokens) > len(rows_per_text):
-            amounts = _sentence_shares(amounts @ vectors + self.bias, rows_per_text) @ amounts
+            amounts = self._pooled(amounts, vectors, rows_per_text)
         terms += map(self.terms.__getitem__, rows.tolist())
         return amounts, terms, vectors, np.pad(is_telling, (0, len(rows)))
+
+    def _pooled(
+        self, amounts: sparse.csr_array, vectors: np.ndarray, rows_per_text: np.ndarray
+    ) -> sparse.csr_array:
+        """Each long text as the mean of its sentences, weighted by their odds of showing an emotion.
+
+        So any number of neutral sentences make a neutral text, and one heartfelt sentence outweighs several.
+        """
+        offsets, odds = offsets_of(rows_per_text), np.ones(amounts.shape[0])
+        rows = np.flatnonzero(np.repeat(rows_per_text > 1, rows_per_text))
+        neutral = softmax(amounts[rows] @ vectors + self.bias)[:, -1]
+        odds[rows] = (1 - neutral + 1e-9) / (neutral + 1 / LARGEST_ODDS)
+        shares = (odds / np.repeat(np.add.reduceat(odds, offsets[:-1]), rows_per_text)).astype(np.float32)
+        cells = (
+            amounts.data * np.repeat(shares, np.diff(amounts.indptr)),
+            amounts.indices,
+            amounts.indptr[offsets],
+        )
+        pooled = sparse.csr_array(cells, shape=(len(rows_per_text), amounts.shape[1]))
+        pooled.sum_duplicates()
+        return pooled
 
     def vectors(self, terms: Sequence[str]) -> np.ndarray:
         """Each term's row of the table; for a word that it lacks, the sum of its parts' rows."""
@@ -287,18 +310,6 @@ class Scorer:
             raise UserError(
                 f"{folder} is not a whole emolex release ({error}); copy or build it again"
             ) from error
-
-
-def _sentence_shares(logits: np.ndarray, rows_per_text: np.ndarray) -> sparse.csr_array:
-    """(text, sentence) shares in a text's mean log-odds, by each sentence's odds of showing an emotion.
-
-    So any number of neutral sentences make a neutral text, and one heartfelt sentence outweighs several.
-    """
-    neutral, offsets = softmax(logits)[:, -1], offsets_of(rows_per_text)
-    odds = (1 - neutral + 1e-9) / (neutral + 1 / LARGEST_ODDS)
-    shares = odds / np.repeat(np.add.reduceat(odds, offsets[:-1]), rows_per_text)
-    cells = shares.astype(np.float32), np.arange(len(shares), dtype=np.int32), offsets.astype(np.int32)
-    return sparse.csr_array(cells, shape=(len(rows_per_text), len(shares)))
 
 
 def used_columns(matrix: sparse.csr_array) -> tuple[sparse.csr_array, np.ndarray]:

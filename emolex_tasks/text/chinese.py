@@ -1,8 +1,12 @@
 """Chinese word segmentation and part-of-speech tags, by rjieba or jieba."""
 
 import logging
+import sys
 from collections.abc import Callable, Iterable
 from functools import lru_cache
+from importlib.machinery import PathFinder
+from importlib.util import find_spec, module_from_spec
+from typing import Any
 
 Cut = Callable[[str], list[str]]
 
@@ -20,15 +24,24 @@ def segmenter(engine: str, common_words: frozenset[str], user_words: frozenset[s
         instance = jieba.Tokenizer()
         cut = instance.lcut
     else:
-        import rjieba
-
-        instance = rjieba.Jieba()
+        instance = _rjieba_extension().Jieba()
         cut = instance.cut
     for word in sorted(common_words):
         instance.add_word(word, None, None)
     for word in sorted(user_words):
         instance.add_word(word, USER_WORD_FREQUENCY, None)
     return cut
+
+
+def _rjieba_extension() -> Any:
+    """The compiled module alone. Importing its package builds a default engine, which costs as much as ours."""
+    name = "rjieba.rjieba"
+    if name not in sys.modules:
+        package: Any = find_spec("rjieba")
+        spec: Any = PathFinder.find_spec(name, package.submodule_search_locations)
+        sys.modules[name] = module_from_spec(spec)
+        spec.loader.exec_module(sys.modules[name])
+    return sys.modules[name]
 
 
 def tag_words(words: Iterable[str]) -> list[str]:

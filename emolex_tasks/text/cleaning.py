@@ -8,9 +8,8 @@ from itertools import repeat
 
 import numpy as np
 
-from emolex_tasks.text import emoticons, folding
+from emolex_tasks.text import emoticons, folding, repair
 from emolex_tasks.text.packs import Pack
-from emolex_tasks.text.repair import may_be_garbled, repaired
 from emolex_tasks.text.spans import code_points, lines_at
 
 END_OF_TEXT = "\n"
@@ -59,19 +58,26 @@ class Cleaner:
 
     def __call__(self, texts: Sequence[str]) -> str:
         """The cleaned texts, each followed by `END_OF_TEXT`."""
-        text = _IMAGE.sub(r"\1", self._folded(repaired(texts)))
+        text = _IMAGE.sub(r"\1", self._folded(repair.repaired(as_lines(texts))))
         return _apply(self._last_rules, _without_addresses(_apply(self._rules, text)))
 
-    def may_reach(self, chunks: Sequence[str]) -> np.ndarray:
-        """Which of these chunks a rule may join with what follows them, so that they cannot be cleaned alone."""
-        text = self._folded(chunks)
+    def may_reach(self, lines: str) -> np.ndarray:
+        """Which of these chunks, one a line, a rule may join with others, so that they cannot be cleaned alone."""
+        text = self._folded(lines)
         starts = [found.start() for rule in self._reaching for found in rule.finditer(text)]
-        return lines_at(code_points(text), starts) | may_be_garbled(chunks)
+        return lines_at(code_points(text), starts) | lines_at(code_points(lines), repair.suspects(lines))
 
-    def _folded(self, texts: Sequence[str]) -> str:
-        text = END_OF_TEXT.join([*map(str.replace, texts, repeat("\n"), repeat(" . ")), ""])
+    def _folded(self, text: str) -> str:
         text = _ENTITY.sub(lambda entity: html.unescape(entity[0]).replace("\n", " "), text)
         return self.fold(unicodedata.normalize("NFC", text))
+
+
+def as_lines(texts: Sequence[str]) -> str:
+    """Each text followed by `END_OF_TEXT`. A line break within a text ends a sentence."""
+    text = END_OF_TEXT.join([*texts, ""])
+    if text.count(END_OF_TEXT) == len(texts):
+        return text
+    return END_OF_TEXT.join([*map(str.replace, texts, repeat("\n"), repeat(" . ")), ""])
 
 
 def _compiled(rules: Sequence[tuple[str, str]]) -> list[tuple[re.Pattern[str], str]]:

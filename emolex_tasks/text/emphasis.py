@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from emolex_tasks.text.cleaning import as_lines
 from emolex_tasks.text.constructions import DENIED, load_constructions
 from emolex_tasks.text.packs import Pack
 from emolex_tasks.text.spans import code_points
@@ -11,11 +12,13 @@ from emolex_tasks.text.tokens import Kind, Tokens
 
 EXCLAMATION = 0.5  # of a degree word's stress
 LONGEST_ACRONYM = 4
+_IS_CAPITAL = np.array([chr(code).isupper() for code in range(0x530)])  # Latin, Greek and Cyrillic
+_IS_IN_NAME = np.array([chr(code).isalnum() or chr(code) in "@/_[<" for code in range(0x531)])
 
 
 def typed_stress(texts: Sequence[str], pack: Pack) -> np.ndarray:
     """Per text, what folding and spelling remove: its stretched letters and its words in capitals."""
-    text = "\n".join([*texts, ""])
+    text = as_lines(texts)
     codes = code_points(text)
     is_same = codes[1:] == codes[:-1]
     triples = np.flatnonzero(is_same[1:] & is_same[:-1])
@@ -23,24 +26,22 @@ def typed_stress(texts: Sequence[str], pack: Pack) -> np.ndarray:
     places = [i for i in firsts if text[i].isalpha() and text[i : i + 4].lower() != "www."]
     if pack.spaced:
         places += _shouted(text, codes, pack)
-    ends = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + 1)
-    return np.bincount(np.searchsorted(ends, places, side="right"), minlength=len(texts))
-
-
-_IS_CAPITAL = np.array([chr(code).isupper() for code in range(0x530)])  # Latin, Greek and Cyrillic
+    return np.bincount(np.searchsorted(np.flatnonzero(codes == ord("\n")), places), minlength=len(texts))
 
 
 def _shouted(text: str, codes: np.ndarray, pack: Pack) -> list[int]:
     """Where each word in capitals starts. A short one that the pack does not list is taken for an acronym."""
-    runs = np.flatnonzero(np.diff(_IS_CAPITAL.take(codes, mode="clip"), prepend=False)).reshape(-1, 2)
+    starts, ends = (
+        np.flatnonzero(np.diff(_IS_CAPITAL.take(codes, mode="clip"), prepend=False)).reshape(-1, 2).T
+    )
+    is_word = (ends - starts > 1) & ~_IS_IN_NAME.take(codes[np.stack((starts - 1, ends))], mode="clip").any(
+        axis=0
+    )
     return [
         start
-        for start, end in runs[runs[:, 1] - runs[:, 0] > 1].tolist()
-        if not (text[start - 1].isalnum() or text[start - 1] in "@/_[<" or text[end].isalnum())
-        and (
-            end - start > LONGEST_ACRONYM
-            or (text[start:end].lower() in pack.known_words and text[start:end] != "RT")
-        )
+        for start, end in zip(starts[is_word].tolist(), ends[is_word].tolist(), strict=True)
+        if end - start > LONGEST_ACRONYM
+        or ((word := text[start:end].lower()) in pack.known_words and word != "rt")
     ]
 
 

@@ -14,7 +14,7 @@ import pyarrow as pa
 from emolex_tasks.common import arrow
 from emolex_tasks.text import chinese, emoticons
 from emolex_tasks.text.chunks import TEXTS_WORTH_CHUNKS, chunks_of, expanded, with_whole_rows
-from emolex_tasks.text.cleaning import CHAIN_MARK, END_OF_TEXT, Cleaner
+from emolex_tasks.text.cleaning import CHAIN_MARK, END_OF_TEXT, Cleaner, as_lines
 from emolex_tasks.text.emphasis import typed_stress
 from emolex_tasks.text.packs import load_pack
 from emolex_tasks.text.spaced import Spacing
@@ -70,7 +70,7 @@ class Tokenizer:
             return None, texts.to_pylist() if isinstance(texts, pa.Array) else texts
         column = texts if isinstance(texts, pa.Array) else arrow.strings(texts, large=True)
         chunks = chunks_of(column)
-        rows = np.flatnonzero(chunks.rows_with(self.clean.may_reach(chunks.vocabulary)))
+        rows = np.flatnonzero(chunks.rows_with(self.clean.may_reach(as_lines(chunks.vocabulary))))
         chunks = with_whole_rows(chunks, rows, column.take(arrow.numbers(rows)).to_pylist())
         return chunks, chunks.vocabulary
 

@@ -68,7 +68,7 @@ def test_text_encoded_twice_or_saved_as_bytes_is_cut_as_the_original(lang, text,
 
 def test_sound_text_is_left_alone():
     texts = ["NÃO É", "café…»", "b'day party", "Всё хорошо", "√2", "« déjà »"]
-    assert repaired(texts) == texts
+    assert list(map(repaired, texts)) == texts
 
 
 def test_other_sites_emoticons_and_slang_in_letters_or_digits_are_tokens():
