@@ -6,6 +6,7 @@ import typer
 
 from emolex_tasks.cli.common import Home, Json, Lang, print_json, tell
 from emolex_tasks.common.errors import UserError, describe
+from emolex_tasks.common.plurals import counted
 from emolex_tasks.config.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ def status(as_json: Json = False, home: Home = None) -> None:
     print(f"Workspace {state.home}")
     for lang, facts in state.languages.items():
         span = f", {facts.first:%Y-%m-%d} to {facts.last:%Y-%m-%d} {state.timezone}" if facts.first else ""
-        print(f"\n{lang}: {facts.posts:,} posts ({facts.undated:,} undated){span}")
+        print(f"\n{lang}: {counted(facts.posts, 'post')} ({facts.undated:,} undated){span}")
         for release in facts.releases:
             print(_release_line(release, facts.current))
     if state.to_build:
