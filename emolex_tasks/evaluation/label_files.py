@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 from xml.etree import ElementTree
 
 import pyarrow as pa
@@ -12,7 +13,7 @@ from emolex_tasks import resources
 from emolex_tasks.common.errors import UserError
 from emolex_tasks.config.emotions import NEUTRAL, NEUTRAL_LABELS, Scheme, load_scheme
 from emolex_tasks.sources.files import layouts, opening
-from emolex_tasks.sources.files.rows import fold, listed, numbered, strings
+from emolex_tasks.sources.files.rows import as_number, fold, is_missing, listed, numbered, strings
 from emolex_tasks.sources.files.tables import read_rows, read_table
 
 Column = list[str | None]
@@ -33,8 +34,7 @@ LABEL_NAMES = (
 )
 VAGUE_LABEL_NAMES = ("sentiment", "class", "category", "target", "情感", "类别")
 _CODER = re.compile(r"(coder|annotator|rater)[ _]?\d+")
-_NUMBERS = re.compile(r"\[?\s*-?\d+(\.0)?([,;\s]+-?\d+)*\s*\]?")
-_TICKS = {"": 0.0, "false": 0.0, "no": 0.0, "true": 1.0, "yes": 1.0, "x": 1.0}
+_TICKS = {"false": 0.0, "no": 0.0, "true": 1.0, "yes": 1.0, "x": 1.0}
 
 
 def read_columns(
@@ -62,7 +62,7 @@ def read_columns(
     label = _given(path, columns, label_column, "--label-column")
     others = {name: column for name, column in columns.items() if name != text}
     coders = [name for name in others if _CODER.fullmatch(name)]
-    labels = columns[label] if label else _find_labels(others, is_emotion, has_coders=bool(coders))
+    labels = columns[label] if label else _find_labels(path, others, is_emotion, has_coders=bool(coders))
     if not text or labels is None:
         missing = "label" if text else "text"
         firsts = [
@@ -136,13 +136,15 @@ def _find_text(columns: Columns, is_emotion: Callable[[str], bool]) -> str | Non
     return sizes[0][0] if is_clear else None
 
 
-def _find_labels(columns: Columns, is_emotion: Callable[[str], bool], *, has_coders: bool) -> Column | None:
+def _find_labels(
+    path: Path, columns: Columns, is_emotion: Callable[[str], bool], *, has_coders: bool
+) -> Column | None:
     """By a usual name, from a column per emotion, or from the one column that holds emotions or numbers."""
     if has_coders:  # beside their columns, `emotion` is a model's guess
         return columns.get("label", [None] * len(next(iter(columns.values()))))
     if name := _first_named(columns, LABEL_NAMES):
         return columns[name]
-    if labels := _from_column_per_emotion(columns, is_emotion):
+    if labels := _from_column_per_emotion(path, columns, is_emotion):
         return labels
     found = [name for name, column in columns.items() if _holds_emotions(column, is_emotion)]
     if not found and (name := _first_named(columns, VAGUE_LABEL_NAMES)):
@@ -150,7 +152,7 @@ def _find_labels(columns: Columns, is_emotion: Callable[[str], bool], *, has_cod
     found = found or [
         name
         for name, column in columns.items()
-        if "id" not in name and all(_NUMBERS.fullmatch(cell) for cell in column if cell) and any(column)
+        if "id" not in name and 2 * sum(bool(cell and _numbers(cell)) for cell in column) > len(column)
     ]
     return columns[found[0]] if len(found) == 1 else None
 
@@ -162,14 +164,19 @@ def _holds_emotions(column: Column, is_emotion: Callable[[str], bool]) -> bool:
     )
 
 
-def _from_column_per_emotion(columns: Columns, is_emotion: Callable[[str], bool]) -> Column | None:
+def _from_column_per_emotion(
+    path: Path, columns: Columns, is_emotion: Callable[[str], bool]
+) -> Column | None:
     """Each row's strongest columns, of ticks, votes or intensities. A row of zeros is neutral."""
-    strengths: dict[str, list[float]] = {}
+    strengths: dict[str, list[Any]] = {}
     for name, column in columns.items():
-        if (is_emotion(name) or strengths) and (values := _strengths(column)):
-            # Ticks beside those of known emotions are for others, such as pessimism, whose rows are not neutral.
-            is_label = is_emotion(name) or name in NEUTRAL_LABELS or set(values) <= {0, 1}
-            strengths |= {name: values} if is_label else {}
+        values = list(map(_strength, column)) if is_emotion(name) or strengths else [None]
+        if is_emotion(name) or name in NEUTRAL_LABELS:
+            if 0 < values.count(None) < len(values) / 2:
+                raise UserError(f"{path}: {column[values.index(None)]!r} under {name} is not a number")
+            strengths |= {} if None in values else {name: values}
+        elif set(values) <= {0, 1}:  # another emotion, such as pessimism, whose rows are not neutral
+            strengths[name] = values
     if sum(map(is_emotion, strengths)) < 2:
         return None
     answered = map(any, zip(*(columns[name] for name in strengths), strict=True))
@@ -180,12 +187,16 @@ def _from_column_per_emotion(columns: Columns, is_emotion: Callable[[str], bool]
     ]
 
 
-def _strengths(column: Column) -> list[float] | None:
-    cells = [(cell or "").strip().lower().replace(",", ".") for cell in column]
-    try:
-        return [_TICKS[cell] if cell in _TICKS else float(cell) for cell in cells]
-    except ValueError:
-        return None
+def _strength(cell: str | None) -> float | None:
+    text = (cell or "").strip().lower()
+    return 0 if is_missing(text) else _TICKS.get(text, as_number(text))
+
+
+def _numbers(cell: str) -> list[str]:
+    """The whole numbers in a cell such as `3`, `3.0` or `[3, 14]`; none if it holds anything else."""
+    values = [as_number(part) for part in re.split(r"[,;\s]+", cell.strip("[] "))]
+    whole = [str(int(value)) for value in values if value is not None and value.is_integer()]
+    return whole if len(whole) == len(values) else []
 
 
 def split(label: str) -> list[str]:
@@ -209,9 +220,8 @@ def _meanings(label_names: str) -> dict[str, str]:
 
 def _named(path: Path, cell: str | None, meanings: dict[str, str]) -> str | None:
     label = (cell or "").strip().lower()
-    if not (meanings and _NUMBERS.fullmatch(label)):
+    if not (meanings and (numbers := _numbers(label))):
         return meanings.get(label, label) or None
-    numbers = re.findall(r"-?\d+", label.replace(".0", ""))
     if unnamed := [number for number in numbers if number not in meanings]:
         raise UserError(
             f"{path} has the label {unnamed[0]}, which --label-names does not name; "

@@ -1,6 +1,7 @@
 """Other people's lexicons, read into one form: words, and a distribution over a scheme's emotions."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -12,16 +13,17 @@ from emolex_tasks.common import storage
 from emolex_tasks.common.arrays import normalise_rows
 from emolex_tasks.common.errors import UserError
 from emolex_tasks.config.emotions import Scheme, load_scheme
+from emolex_tasks.sources.files.rows import as_number, is_missing
 from emolex_tasks.sources.files.tables import read_rows
 from emolex_tasks.text.tokenizer import Tokenizer
 
 Rows = list[list[str]]
-Association = tuple[str, str, float]  # word, label, strength
+Association = tuple[str, str, str]  # word, label, and strength as it is written
 
 # The authors' header names happiness twice; the third column is anger.
 _SONG_COLUMNS = ("disgust", "sadness", "anger", "happiness", "like", "fear", "surprise")
 _WORD_COLUMNS = ("term", "word", "词语", "词", "palabra", "emoji")
-_NUMBER = re.compile(r"-?\d+([.,]\d+)?(e-?\d+)?")
+_WEIGHT_COLUMNS = ("weight", "score", "intensity", "strength", "强度", "权重")
 _SEL_LABELS = {
     "alegría": "joy",
     "enojo": "anger",
@@ -47,11 +49,19 @@ def read_reference(path: Path, scheme: Scheme, tokenizer: Tokenizer) -> Referenc
     """DUTIR, NRC, DepecheMood, FEEL, SEL, the MLRW authors' file, a release, or a table of word and emotion."""
     if path.is_dir():
         path = path / "lexicon.parquet"
-    found = list(_associations(path, scheme))
-    columns = {label: scheme.index(label) for label in {label for _, label, _ in found}}
+    cells = list(_associations(path, scheme))
+    columns = {
+        label: scheme.index(unicodedata.normalize("NFKC", label).rstrip(".。"))
+        for label in {label for _, label, _ in cells}
+    }
+    values = {cell: 0 if is_missing(cell) else as_number(cell) for cell in {cell for *_, cell in cells}}
+    for word, label, cell in cells:
+        if values[cell] is None and columns[label] is not None:
+            raise UserError(f"{path}: {cell!r}, the {label} of {word!r}, is not a number")
+    found = [(word, label, values[cell] or 0) for word, label, cell in cells]
     ignored = Counter(label for _, label, value in found if value > 0 and columns[label] is None)
     found = [(word, label, value) for word, label, value in found if value > 0 and columns[label] is not None]
-    if not found:
+    if all(not word or as_number(word) is not None for word, _, _ in found):
         raise UserError(
             f"{path} gives no word an emotion of {scheme.name} ({', '.join(scheme.names)}); "
             "write a word and its emotion on each line"
@@ -70,7 +80,10 @@ def read_reference(path: Path, scheme: Scheme, tokenizer: Tokenizer) -> Referenc
 def _associations(path: Path, scheme: Scheme) -> Iterator[Association]:
     if path.suffix.lower() == ".json" and isinstance(mapping := storage.read_json(path), dict):
         return (
-            (word, str(x), 1) for word, labels in mapping.items() if isinstance(labels, list) for x in labels
+            (word, str(x), "1")
+            for word, labels in mapping.items()
+            if isinstance(labels, list)
+            for x in labels
         )
     rows = read_rows(path)
     for start, header in enumerate([cell.lower() for cell in row] for row in rows[:10]):
@@ -80,13 +93,9 @@ def _associations(path: Path, scheme: Scheme) -> Iterator[Association]:
         if header[0].startswith("entry="):
             return _song(header, body)
         if "pfa" in header:
-            return (
-                (row[0], _SEL_LABELS.get(row[-1].lower(), ""), _number(row[-2]))
-                for row in body
-                if len(row) > 2
-            )
+            return ((row[0], _SEL_LABELS.get(row[-1].lower(), ""), row[-2]) for row in body if len(row) > 2)
         if sum(scheme.index(name) is not None for name in header[1:]) > 1:
-            return _wide(header, body, scheme)
+            return _wide(header, [row for row in body if row != rows[start]], scheme)
     return _long(rows, scheme)
 
 
@@ -97,7 +106,7 @@ def _dutir(rows: Rows) -> Iterator[Association]:
         tag = next((i for i, cell in enumerate(row) if i and cell.isascii() and cell.isalpha()), 1)
         for i in range(tag + 1, len(row) - 1):
             if codes.index(row[i]) is not None:
-                yield "，".join(row[:tag]), row[i], _number(row[i + 1])
+                yield "，".join(row[:tag]), row[i], row[i + 1]
 
 
 def _song(header: list[str], rows: Rows) -> Iterator[Association]:
@@ -105,7 +114,7 @@ def _song(header: list[str], rows: Rows) -> Iterator[Association]:
     names = named if len(set(named)) == len(named) else _SONG_COLUMNS
     for row in rows:
         word, _, values = " ".join(row).rpartition("=")
-        yield from ((word, name, _number(x)) for name, x in zip(names, values.split(), strict=False))
+        yield from ((word, name, x) for name, x in zip(names, values.split(), strict=False))
 
 
 def _wide(header: list[str], rows: Rows, scheme: Scheme) -> Iterator[Association]:
@@ -113,9 +122,7 @@ def _wide(header: list[str], rows: Rows, scheme: Scheme) -> Iterator[Association
     position = next((header.index(name) for name in _WORD_COLUMNS if name in header), 0)
     for row in rows:
         word = re.sub(r"(?<=.)#[nvar]$", "", "".join(row[position : position + 1]))
-        yield from (
-            (word, name, _number(cell)) for name, cell in zip(header, row, strict=False) if name in emotions
-        )
+        yield from ((word, name, cell) for name, cell in zip(header, row, strict=False) if name in emotions)
 
 
 def _long(rows: Rows, scheme: Scheme) -> Iterator[Association]:
@@ -131,7 +138,9 @@ def _long(rows: Rows, scheme: Scheme) -> Iterator[Association]:
         reversed(range(width)), key=lambda i: sum(scheme.index(cell) is not None for cell in columns[i])
     )
     numeric = [
-        i for i in range(width) if 2 * sum(map(bool, map(_NUMBER.fullmatch, columns[i]))) >= len(columns[i])
+        i
+        for i in range(width)
+        if 2 * sum(as_number(cell) is not None for cell in columns[i]) >= len(columns[i])
     ]
     headers = [
         (n, i)
@@ -144,15 +153,11 @@ def _long(rows: Rows, scheme: Scheme) -> Iterator[Association]:
     )
     if word is None:
         word = next((i for i in range(width) if i != label and i not in numeric), int(label == 0))
-    weight = next((i for i in numeric if i > max(word, label)), None)
+    # A column of numbers in front is an id, unless its name says otherwise.
+    names = [cell.lower() for cell in rows[header]] if header >= 0 else []
+    weights = [names.index(name) for name in _WEIGHT_COLUMNS if name in names]
+    weight = next(iter(weights or [i for i in numeric if i > max(word, label)]), None)
     return (
-        (row[word], row[label], _number(row[weight] or "1") if weight else 1) for row in rows[header + 1 :]
+        (row[word], row[label], "1" if weight is None or is_missing(row[weight]) else row[weight])
+        for row in rows[header + 1 :]
     )
-
-
-def _number(cell: str) -> float:
-    try:
-        value = float(cell.replace(",", "."))
-    except ValueError:
-        return 0
-    return value if np.isfinite(value) else 0

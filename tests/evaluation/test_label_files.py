@@ -104,3 +104,11 @@ def test_coders_count_where_they_agree_or_are_settled(tmp_path):
     columns = read_columns(save(tmp_path / "sample.xlsx", rows)).to_pydict()
     assert columns["label"] == ["joy", "anger", None, "anger", None]
     assert (columns["coder1"], columns["post"][0]) == (["joy", None, "joy", "joy", None], "p1")
+
+
+def test_a_damaged_cell_does_not_make_its_emotions_rows_neutral(tmp_path):
+    rows = table("text,anger,joy,fear", TEXTS, [0, "1E+00", "n/a"], [1, 0, 0], [0, 0, 0])
+    assert read_labelled(save(tmp_path / "set.tsv", rows), "en", EKMAN).labels == LABELS
+    rows[1][1] = "#REF!"
+    with pytest.raises(UserError, match="'#REF!' under anger is not a number"):
+        read_columns(save(tmp_path / "set.tsv", rows))

@@ -81,6 +81,7 @@ REFERENCES = {
     "depechemood": "Lemma#PoS\tANGRY\tDONT_CARE\tHAPPY\tSAD\nnull#n\t0.6\t0.2\t0\t0.2\n开心#a\t0\t0\t1\t0\n",
     "feel": "id,word,polarity,joy,sadness,anger\n1,null,negative,0,1,3\n2,开心,positive,1,0,0\n3,桌子,positive,0,0,0\n",
     "more columns": "id,Emotion,Word,note,weight\n1,anger,null,x,3\n2,sadness,null,,1\n3,happiness,开心,y,\n",
+    "weight first": "Weight,emotion,word\n7.5E-01,anger,null\n０.２５,Sadness.,null\nNA,ｊｏｙ,开心\n",
     "typed": "null anger 3\nnull 哀 1\n开心 Happiness\n",
     "semicolons": "My seeds\nWord;Anger;Sadness;Happiness\nnull;0,75;0,25;0\n开心;0;0;1\n",
 }
@@ -91,6 +92,18 @@ def test_each_lexicon_format_gives_the_same_distributions(tmp_path, layout):
     reference = read_reference(saved(tmp_path, REFERENCES[layout]), DUTIR7, Tokenizer("zh"))
     assert reference.words == ["null", "开心"]
     np.testing.assert_allclose(reference.distributions, [[0, 0.25, 0.75, 0, 0, 0, 0], [0, 0, 0, 1, 0, 0, 0]])
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("word,joy,anger\n好,#VALUE!,0\n", "'#VALUE!', the joy of '好', is not a number"),
+        ("emotion,weight\njoy,0.5\nanger,1\n", "gives no word an emotion"),
+    ],
+)
+def test_a_damaged_lexicon_is_refused(tmp_path, text, cause):
+    with pytest.raises(UserError, match=cause):
+        read_reference(saved(tmp_path, text), DUTIR7, Tokenizer("zh"))
 
 
 @pytest.mark.parametrize(

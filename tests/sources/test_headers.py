@@ -94,3 +94,8 @@ def test_r_writes_no_name_above_its_row_numbers(tmp_path):
 )
 def test_a_day_a_clock_and_a_zone_in_separate_columns_are_one_time(read, names, values):
     assert read([f"text,{names}", f"a,{values}"])[1] == [MOMENT]
+
+
+def test_a_first_row_with_a_missing_number_is_not_a_header(read):
+    assert read(["NaN,first", "8,second", "9,third"], text_column="2")[0] == ["first", "second", "third"]
+    assert read(["7,first, 2", "8,second, 5"], text_column="2")[0] == ["first", "second"]

@@ -8,7 +8,7 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from emolex_tasks.sources.files.rows import filled, fold
+from emolex_tasks.sources.files.rows import filled, fold, is_missing
 
 HEADER_ROWS = 50  # how far down a header is looked for
 ABOVE_HEADER = "a row above the header; move the header to the top if it is data"
@@ -26,7 +26,8 @@ class Header:
 
 
 def known_names(cells: Sequence[str], wanted: Collection[str]) -> int:
-    return len({fold(cell) for cell in cells if len(cell) < 200 and not cell.isdigit()}.intersection(wanted))
+    names = {fold(cell) for cell in cells if len(cell) < 200}
+    return sum(not name.isdigit() for name in names.intersection(wanted))
 
 
 def is_by_number(wanted: Collection[str]) -> bool:
@@ -85,10 +86,11 @@ def _shape(cells: Sequence[str]) -> str:
 
 
 def _looks_like_names(cells: Sequence[str], below: Sample) -> bool:
-    """Whether a word stands above a column of numbers, or the cells are pandas' 0, 1, 2."""
-    columns = zip(_shape(cells), zip(*map(_shape, below), strict=False), strict=False)
-    is_numbering = list(cells) == [str(n) for n in range(len(cells))]
-    return is_numbering or any(kind == "a" and set(column) == {"0"} for kind, column in columns)
+    """Whether the cells are short words, with one above a column of numbers; or are pandas' 0, 1, 2."""
+    if "0" in _shape(cells) or any(len(cell) > 40 for cell in cells):
+        return list(cells) == [str(n) for n in range(len(cells))]
+    columns = zip(cells, zip(*map(_shape, below), strict=False), strict=False)
+    return any(not is_missing(cell) and set(column) == {"0"} for cell, column in columns)
 
 
 def _without_empty_columns(header: Sequence[str], below: Sample) -> list[str]:

@@ -1,6 +1,7 @@
 """A batch of rows from any kind of file."""
 
 import json
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -38,6 +39,24 @@ def as_text(value: Any) -> str | None:
 def _is_styled(part: Any) -> bool:
     """Telegram writes a text with links or bold words as a list of plain and styled parts."""
     return isinstance(part, dict) and {"type", "text"} <= part.keys()
+
+
+def as_number(cell: str) -> float | None:
+    """A cell's number, however a spreadsheet spells it.
+
+    >>> as_number("0,5"), as_number("５E-01"), as_number("nan")
+    (0.5, 0.5, None)
+    """
+    try:
+        value = float(cell.replace(",", ".").replace("．", "."))
+    except ValueError:
+        return None
+    return value if math.isfinite(value) else None
+
+
+def is_missing(cell: str) -> bool:
+    """Whether a cell among numbers is empty, or says so as R, pandas and Excel do."""
+    return cell.strip().lower() in ("", "na", "nan", "n/a", "#n/a", "null", "-")
 
 
 def strings(values: Sequence[Any]) -> pa.Array:
