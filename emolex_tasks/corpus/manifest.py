@@ -1,5 +1,6 @@
 """The list of live slices. Swapping this one file is what commits a change to the corpus."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -12,6 +13,7 @@ from emolex_tasks.config.settings import Settings, validated
 from emolex_tasks.config.workspace import FORMAT_VERSION, Workspace
 
 SLICE_POSTS = 50_000
+STRAY_SHARE, STRAY_POSTS = 0.02, 5_000
 
 
 class Slice(BaseModel, frozen=True):
@@ -47,8 +49,17 @@ class Manifest(BaseModel):
     def zones_of(self, part: Slice) -> set[str]:
         return {part.zone} if part.zone else set(self.format1_zones)
 
+    def posts_by_language(self) -> Counter[str]:
+        counts: Counter[str] = Counter()
+        for part in self.slices:
+            counts[part.lang] += part.posts
+        return counts
+
     def languages(self) -> list[str]:
-        return sorted({part.lang for part in self.slices})
+        """The corpus's languages, without those of the few stray posts that any large file has."""
+        counts = self.posts_by_language()
+        least = min(STRAY_POSTS, STRAY_SHARE * max(counts.values(), default=0))
+        return sorted(lang for lang, posts in counts.items() if posts >= least)
 
     def of(self, lang: str) -> list[Slice]:
         return [part for part in self.slices if part.lang == lang]

@@ -97,7 +97,7 @@ def status(workspace: Workspace) -> Status:
             read_slice(workspace, part, ["key"])
     with noting_faults():
         state.timezone = workspace.settings.timezone
-    for lang in sorted({*manifest.languages(), *released_languages(workspace)}):
+    for lang in sorted({*manifest.posts_by_language(), *released_languages(workspace)}):
         state.languages[lang] = _corpus(manifest.of(lang), ZoneInfo(state.timezone))
         with noting_faults():
             _add_releases(state, Releases(workspace, lang))

@@ -55,6 +55,12 @@ def test_a_post_is_its_text_and_time(workspace):
     assert read_manifest(workspace).revision == revision
 
 
+def test_a_few_stray_posts_do_not_make_a_language_of_the_corpus(workspace):
+    add_posts(workspace, [posts(*map(str, range(200))), posts(*"abcd", lang="en"), posts("e", lang="fr")])
+    manifest = read_manifest(workspace)
+    assert (manifest.languages(), manifest.posts_by_language()["fr"]) == (["en", "zh"], 1)
+
+
 def test_slices_are_bounded_and_hold_one_kind_of_post(workspace, monkeypatch):
     monkeypatch.setattr(store, "SLICE_POSTS", 3)
     mixed = pa.concat_tables([posts("c", "d", hour=5), posts("e", hour=None), posts("f", lang="en")])
