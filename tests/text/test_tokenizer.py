@@ -130,7 +130,12 @@ def marked(text, marker):
 
 @pytest.mark.parametrize(
     ("text", "reached"),
-    [("一点也不开心", ["开心"]), ("不是很开心，回家", ["很", "开心"]), ("我不", []), ("不去但是开心", ["去"])]
+    [
+        ("一点也不开心", ["开心"]),
+        ("不是很开心，回家", ["很", "开心"]),
+        ("我不", []),
+        ("不休息但是开心", ["休息"]),
+    ]
     + [(f"{word}开心", []) for word in ("不错", "不得不", "别人", "没想到")],
 )
 def test_negation_has_a_scope(text, reached):
