@@ -79,12 +79,9 @@ def read_reference(path: Path, scheme: Scheme, tokenizer: Tokenizer) -> Referenc
 
 def _associations(path: Path, scheme: Scheme) -> Iterator[Association]:
     if path.suffix.lower() == ".json" and isinstance(mapping := storage.read_json(path), dict):
-        return (
-            (word, str(x), "1")
-            for word, labels in mapping.items()
-            if isinstance(labels, list)
-            for x in labels
-        )
+        pairs = [(key, str(x)) for key, items in mapping.items() if isinstance(items, list) for x in items]
+        keys, items = (sum(scheme.index(pair[n]) is not None for pair in pairs) for n in (0, 1))
+        return ((b, a, "1") if keys > items else (a, b, "1") for a, b in pairs)
     rows = read_rows(path)
     for start, header in enumerate([cell.lower() for cell in row] for row in rows[:10]):
         body = rows[start + 1 :]

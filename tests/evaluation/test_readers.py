@@ -139,3 +139,9 @@ def test_a_word_list_may_be_a_jieba_dictionary_in_gbk(tmp_path):
 def test_a_faulty_scheme_is_refused(tmp_path, text, cause):
     with pytest.raises(UserError, match=cause):
         find_scheme(saved(tmp_path, text, "own.toml").name, tmp_path)
+
+
+@pytest.mark.parametrize("text", ['{"开心": ["joy"], "气": ["anger"]}', '{"joy": ["开心"], "anger": ["气"]}'])
+def test_a_json_lexicon_lists_emotions_by_word_or_words_by_emotion(tmp_path, text):
+    reference = read_reference(saved(tmp_path, text, "a.json"), DUTIR7, Tokenizer("zh"))
+    assert (reference.words, reference.strengths.argmax(1).tolist()) == (["开心", "气"], [3, 2])

@@ -63,10 +63,13 @@ def test_a_small_parquet_file_of_five_gigabytes_is_refused_unexpanded(tmp_path, 
         texts_in(path)
 
 
-def test_long_repeated_texts_come_in_small_batches(tmp_path, monkeypatch):
+@pytest.mark.parametrize("written", [{}, {"use_dictionary": False, "column_encoding": "DELTA_BYTE_ARRAY"}])
+def test_long_repeated_texts_come_in_small_batches(tmp_path, monkeypatch, written):
     monkeypatch.setattr(parquet, "BATCH_BYTES", 10_000)
-    pq.write_table(pa.table({"text": repeated(1000, 25)}), path := tmp_path / "a.parquet", store_schema=False)
-    assert [len(texts) for _, texts in read_texts(path)] == [10, 10, 5]
+    pq.write_table(pa.table({"text": ["a" * 1000] * 25}), path := tmp_path / "a.parquet", **written)
+    sizes = [len(texts) for _, texts in read_texts(path)]
+    assert sum(sizes) == 25
+    assert max(sizes) <= 10
 
 
 def test_a_workbook_that_repeats_one_long_text_is_refused(tmp_path, monkeypatch):

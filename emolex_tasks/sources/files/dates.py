@@ -29,6 +29,9 @@ _COMMON_FORMS: dict[str, Callable[[pa.Array], pa.Array]] = {
     r"^\d{10}$": lambda texts: texts.cast(pa.int64()).cast(pa.timestamp("s", "UTC")).cast(TIME),
     r"^\d{13}$": lambda texts: texts.cast(pa.int64()).cast(pa.timestamp("ms", "UTC")).cast(TIME),
     rf"^\d{{4}}/\d\d?/{_UP_TO_28} \d\d?:\d\d$": lambda texts: pc.strptime(texts, "%Y/%m/%d %H:%M", "us"),
+    rf"^\d{{4}}年\d\d?月{_UP_TO_28}日 \d\d?:\d\d$": lambda texts: pc.strptime(
+        texts, "%Y年%m月%d日 %H:%M", "us"
+    ),
     rf"^\w{{3}} \w{{3}} {_UP_TO_28} \d\d:\d\d:[0-5]\d [+-]\d{{4}} \d{{4}}$": lambda texts: pc.strptime(
         texts, "%a %b %d %H:%M:%S %z %Y", "us"
     ),
@@ -63,7 +66,7 @@ def parse_time(text: str, day_order: DayOrder) -> tuple[datetime, str] | None:
     else:
         time = _parse_day(day)
     if not (time and clock):
-        return time and (time, "Z" * day.endswith("Z"))
+        return (time, "Z" * day.endswith("Z")) if time else None
     hour, half = int(clock["hour"]), (clock["ampm"] or clock["half"] or "").lower()
     hour = hour % 12 + 12 * half.startswith(("p", "下午")) if half else hour
     seconds = float((clock["second"] or "0").replace(",", ".")[:9])

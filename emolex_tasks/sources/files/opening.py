@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import dropwhile, filterfalse, islice
+from itertools import dropwhile, islice
 from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
 from typing import IO, Any
@@ -211,8 +211,9 @@ def _unpacked(member: Member, most_bytes: float) -> Member:
 
 def find_encoding(member: Member) -> str:
     """chardet's guess about the first lines that are not ASCII."""
-    head = b"".join(islice(dropwhile(bytes.isascii, member.chunks(_SAMPLE_BYTES)), 2))
-    sample = b"".join(filterfalse(bytes.isascii, head.splitlines(keepends=True)))
+    chunks = dropwhile(lambda chunk: chunk.isascii(), member.chunks(_SAMPLE_BYTES))
+    head = b"".join(islice(chunks, 2))
+    sample = b"".join(line for line in head.splitlines(keepends=True) if not line.isascii())
     with suppress(UnicodeDecodeError):  # loading chardet would take a tenth of the start-up time
         if not sample.startswith(codecs.BOM_UTF8):
             codecs.utf_8_decode(sample, "strict", len(head) < 2 * _SAMPLE_BYTES)

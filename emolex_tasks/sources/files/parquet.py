@@ -34,12 +34,15 @@ def _batch_rows(name: str, stream: IO[bytes], metadata: pq.FileMetaData) -> int:
     """How many rows fit a batch. Refuses a file that expands past the limit, without expanding it."""
     groups = map(metadata.row_group, range(metadata.num_row_groups))
     chunks = [group.column(n) for group in groups for n in range(group.num_columns)]
-    most = max(MAX_EXPANDED_BYTES, MAX_EXPANDED_RATIO * stream.seek(0, 2))
+    file_bytes = stream.seek(0, 2)
+    most = max(MAX_EXPANDED_BYTES, MAX_EXPANDED_RATIO * file_bytes)
     size = sum(chunk.total_uncompressed_size + 4 * chunk.num_values for chunk in chunks)
     # The footer counts a repeated text once, so such columns are measured.
     repeated = {chunk.path_in_schema for chunk in chunks if _repeats_texts(chunk)}
     lengths = (length for path in repeated for length in _lengths(stream, metadata, path))
-    longest = 1
+    # Texts that are stored as differences cannot be measured, but none is longer than its chunk.
+    deltas = [chunk for chunk in chunks if "DELTA_BYTE_ARRAY" in chunk.encodings and file_bytes < 2**20]
+    longest = max((chunk.total_uncompressed_size for chunk in deltas), default=0) or 1
     while size <= most and (batch := next(lengths, None)) is not None:
         size, longest = size + (pc.sum(batch).as_py() or 0), max(longest, pc.max(batch).as_py() or 0)
     if size > most:

@@ -45,10 +45,11 @@ def _read_lines(name: str, chunks: Iterable[bytes], wanted: frozenset[str]) -> I
         numbers = range(line, line + len(lines))
         line += len(lines)
         try:
-            pairs = list(zip(numbers, map(msgspec.json.Decoder().decode, lines), strict=True))
+            values, kept = list(map(msgspec.json.Decoder().decode, lines)), list(numbers)
         except (ValueError, RecursionError):
-            pairs = [(n, _decode_line(text)) for n, text in zip(numbers, lines, strict=True) if text.strip()]
-        yield _batch(pairs, wanted)
+            values = [_decode_line(text) for text in lines if text.strip()]
+            kept = [number for number, text in zip(numbers, lines, strict=True) if text.strip()]
+        yield _batch(values, kept, wanted)
 
 
 def _decode_line(line: bytes) -> Any:
@@ -78,7 +79,7 @@ def _read_document(name: str, chunks: Iterable[bytes], wanted: frozenset[str]) -
         too_long = len(text) > opening.MAX_RECORD_BYTES
         if len(text) < 2 * tried and not (at_end or too_long):
             continue  # one long value: parse it again only when there is twice as much
-        pairs: list[tuple[int, Any]] = []
+        values, numbers = list[Any](), list[int]()
         position = counted = 0
         while (position := _BETWEEN_VALUES.match(text, position).end()) < len(text):  # type: ignore[union-attr]
             if text[position] == "[]"[in_array]:
@@ -87,7 +88,7 @@ def _read_document(name: str, chunks: Iterable[bytes], wanted: frozenset[str]) -
             try:
                 value, end = _DECODER.raw_decode(text, position)
             except ValueError as error:
-                if at_end or (too_long and not pairs):
+                if at_end or (too_long and not values):
                     raise _broken(
                         name, error, line + text.count("\n", counted, getattr(error, "pos", 0)), at_end
                     ) from error
@@ -95,11 +96,12 @@ def _read_document(name: str, chunks: Iterable[bytes], wanted: frozenset[str]) -
             if end == len(text) and not at_end:
                 break  # a number may go on in the next chunk
             line, counted = line + text.count("\n", counted, position), position
-            pairs.append((line, value))
+            values.append(value)
+            numbers.append(line)
             position = end
         line, text = line + text.count("\n", counted, position), text[position:]
         tried = len(text)
-        yield _batch(pairs, wanted)
+        yield _batch(values, numbers, wanted)
     if in_array:
         raise BadFile(f"{name} ends before its list does; copy or export it again")
 
@@ -112,14 +114,14 @@ def _broken(name: str, error: ValueError, line: int, at_end: bool) -> BadFile:
     )
 
 
-def _batch(pairs: list[tuple[int, Any]], wanted: frozenset[str]) -> RecordRows:
-    if len(pairs) > 1 and all(type(value) is dict for _, value in pairs):
-        flat = RecordRows([value for _, value in pairs], [line for line, _ in pairs])
+def _batch(values: list[Any], numbers: list[int], wanted: frozenset[str]) -> RecordRows:
+    if len(values) > 1 and set(map(type, values)) == {dict}:
+        flat = RecordRows(values, numbers)
         if _ENVELOPES.isdisjoint(flat.names) and wanted.intersection(map(fold, flat.names)):
             return flat  # the usual case, with no look at each record
     records: list[dict[str, Any]] = []
     lines, faults = [], {}
-    for line, value in pairs:
+    for line, value in zip(numbers, values, strict=True):
         for record in _unwrap(value, wanted):
             if isinstance(record, str):
                 record = {"text": record}
