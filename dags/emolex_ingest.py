@@ -52,7 +52,7 @@ def ingest(sources: list[str] | None, ti: Any = None) -> list[dict[str, int]]:
     if sources is None:
         raise AirflowSkipException("`plan` failed")
     result = run_stage(stages.ingest, days_of_run())
-    ti.xcom_push("problems", result.warnings)
+    ti.xcom_push("problems", result.alerts)
     return [{"shard": shard, "shards": result.shards} for shard in range(result.shards)]
 
 

@@ -46,16 +46,16 @@ def building(values: dict[str, Any]) -> Iterator[Job]:
         except TooFewPosts as error:
             if _must_be_built(job):
                 raise
-            tell(Report(warnings=[f"not built: {describe(error)}"]))
+            tell(Report(lines=[describe(error)], alerts=[f"not built: {describe(error)}"]))
             raise AirflowSkipException(describe(error)) from None
 
 
 def _must_be_built(job: Job) -> bool:
-    context = get_current_context()
+    context: Any = get_current_context()
     if context["params"]["languages"] and not context["params"]["periods"]:
         return True
     with WORKSPACE.lock("notes"):
-        is_none_left = len(share("too_few_posts", True)) == context["expanded_ti_count"]
+        is_none_left = len(share("too_few_posts", True)) == context["ti"].expanded_ti_count
     return is_none_left and (is_by_hand() or job.is_window)
 
 

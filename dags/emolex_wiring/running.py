@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
 
-from airflow.sdk import RetryDecision, RetryPolicy
-from airflow.sdk.exceptions import AirflowTaskTimeout
+from airflow.sdk import RetryDecision, RetryPolicy, get_current_context
+from airflow.sdk.exceptions import AirflowSkipException, AirflowTaskTimeout
 
 from emolex_tasks.common.errors import UserError, describe
 from emolex_tasks.config.workspace import Workspace
@@ -64,10 +64,20 @@ def explained() -> Iterator[None]:
         failure = Failure(
             f"it was stopped after {hours:g} hours; raise `timeout_hours` under [airflow] for more"
         )
+    except AirflowSkipException:
+        raise
+    except Exception as error:
+        _tell_failure(f"{type(error).__name__}: {error}")
+        raise
     else:
         return
-    tell(Report(warnings=[str(failure)]))
+    _tell_failure(str(failure))
     raise failure
+
+
+def _tell_failure(cause: str) -> None:
+    name = get_current_context()["ti"].task_id.rpartition(".")[2]
+    tell(Report(lines=[cause], alerts=[f"{name} failed: {cause}"]))
 
 
 def run_stage(

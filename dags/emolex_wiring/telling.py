@@ -22,18 +22,16 @@ def tell(report: Report) -> None:
     context = get_current_context()
     ti: Any = context["ti"]
     for line in report.lines:
-        log.info("%s", line)
-    for line in report.warnings:
-        log.warning("%s", line)
-    ti.xcom_push("lines", [*report.lines, *report.warnings])  # `emolex up` prints these
-    if report.note or report.warnings or ti.try_number > 1:  # an earlier try's words must go
+        log.log(logging.WARNING if line in report.alerts else logging.INFO, "%s", line)
+    ti.xcom_push("lines", report.lines)  # `emolex up` prints these
+    if report.note or report.alerts or ti.try_number > 1:  # an earlier try's words must go
         job = getattr(context["task"], "op_kwargs", {}).get("job")
         label = f"{job['label']}: " if job else ""
-        own = [[label + line for line in lines] for lines in (report.warnings, report.note)]
+        own = [[label + line for line in lines] for lines in (report.alerts, report.note)]
         with WORKSPACE.lock("notes"):  # or of two tasks that end together, one might leave out the other
-            warnings, notes = zip(*share("note", own), strict=True)
-            lines = [line for part in (*warnings, *notes) for line in part]
-            ti.update_dagrun_note(run_note(context["dag_run"].note, lines, explorer_url("status")))
+            alerts, notes = zip(*share("note", own), strict=True)
+            lines = [line for part in (*alerts, *notes) for line in part]
+            ti.update_dagrun_note(run_note(lines, explorer_url("status")))
 
 
 def share(key: str, value: Any) -> list[Any]:

@@ -49,8 +49,8 @@ def ingest(workspace: Workspace, days: Days) -> Ingested:
     needs_files = days.kind == "backfill" and not days.periods and not workspace.settings.sources.enabled()
     if needs_files and len(night.days_without_file) > (days.last - days.first).days:
         problems.append(account.describe_missing_days(night.days_without_file))
-    lines = [line for line in account.describe_night(night) if line not in problems]
-    return Ingested(lines=lines, note=lines, warnings=problems, shards=segment_shards(workspace))
+    lines = list(dict.fromkeys([*account.describe_night(night), *problems]))
+    return Ingested(lines=lines, note=lines, alerts=problems, shards=segment_shards(workspace))
 
 
 def segment(workspace: Workspace, shard: int, shards: int) -> Report:

@@ -23,7 +23,7 @@ class Report(Message):
 
     lines: list[str] = []  # for its log
     note: list[str] = []  # for the run's note
-    warnings: list[str] = []  # for both, and first in the note
+    alerts: list[str] = []  # for the top of the note
 
 
 class Days(Message):
@@ -42,7 +42,7 @@ class Crawled(Report):
 
 
 class Ingested(Report):
-    """Its `warnings` are what was asked for and could not be stored."""
+    """Its `alerts` are what was asked for and could not be stored."""
 
     shards: int
 

@@ -5,7 +5,7 @@ import re
 HEADING = "**This run**"
 MOST_CHARACTERS = 1000  # Airflow's limit
 LONGEST_LINE = 300
-LEFT_OUT = "- and {:,} more in the tasks' logs"
+LEFT_OUT = "\n- and more, in the tasks' logs"
 
 
 def plain(text: str) -> str:
@@ -13,18 +13,22 @@ def plain(text: str) -> str:
     return re.sub(r"[\\`*\[\]<>|~$&#]|(?<!\w)_|_(?!\w)|:(?=//)", r"\\\g<0>", " ".join(text.split()))
 
 
-def run_note(before: str | None, lines: list[str], status_url: str) -> str:
-    """As many of `lines` as fit, under whatever a person wrote in the note `before`."""
-    own = (before or "").partition(HEADING)[0].strip()
-    parts = [f"{own}\n\n" * bool(own) + f"{HEADING} ([workspace status]({status_url}))\n"]
-    lines = list(dict.fromkeys(lines))
-    room = MOST_CHARACTERS - len(parts[0]) - len(LEFT_OUT.format(len(lines))) - 1
-    if room < 0:
-        return own
-    for shown, line in enumerate(lines):
-        item = f"- {plain(line[:LONGEST_LINE])}{'…' * (len(line) > LONGEST_LINE)}"
-        if (room := room - len(item) - 1) < 0:
-            parts.append(LEFT_OUT.format(len(lines) - shown))
-            break
-        parts.append(item)
-    return "\n".join(parts)
+def run_note(lines: list[str], status_url: str) -> str:
+    items = [
+        f"- {plain(line[:LONGEST_LINE])}{'…' * (len(line) > LONGEST_LINE)}" for line in dict.fromkeys(lines)
+    ]
+    return _fitted("", [f"{HEADING} ([workspace status]({status_url}))\n", *items])
+
+
+def under_own_words(before: str, note: str) -> str:
+    """A run's new note, under whatever a person wrote above the one `before`."""
+    own = before.partition(HEADING)[0].strip()
+    return _fitted(f"{own}\n\n", note.split("\n")) if own else note
+
+
+def _fitted(start: str, lines: list[str]) -> str:
+    """`start`, and as many lines as Airflow's limit leaves room for."""
+    if len(whole := start + "\n".join(lines)) <= MOST_CHARACTERS:
+        return whole
+    kept = whole[: MOST_CHARACTERS - len(LEFT_OUT)].rpartition("\n")[0]
+    return kept + LEFT_OUT if len(kept) > len(start) else start.strip()

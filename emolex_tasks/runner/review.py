@@ -37,15 +37,16 @@ def _figures(folder: Path) -> dict[str, str]:
 
 
 def _new_words(folder: Path, current: Path | None) -> dict[str, list[str]]:
-    """The best attested entries that neither the current release nor the starter has under that emotion."""
-    from emolex_tasks.lexicon.draft import read_entries
+    """The best supported learned words that the current release lacks, or has under another emotion."""
+    import pyarrow.compute as pc
 
-    entries = read_entries(folder).to_pandas()
-    if "origin" in entries:
-        entries = entries[entries["origin"] != "starter"]
-    if current:
-        known = read_entries(current).to_pandas().set_index(["word", "emotion"]).index
-        entries = entries[~entries.set_index(["word", "emotion"]).index.isin(known)]
-    ranked = entries.sort_values("evidence" if "evidence" in entries else "posts", ascending=False)
-    best = ranked.groupby("emotion", observed=True)["word"]
-    return {str(emotion): list(words[:WORDS_PER_EMOTION]) for emotion, words in best}
+    from emolex_tasks.lexicon.draft import read_entries
+    from emolex_tasks.releases.learned import has_origins, learned_words
+
+    entries, before = read_entries(folder), read_entries(current) if current else None
+    if has_origins(entries):
+        words = learned_words(entries, before).filter(pc.field("is_recent"))
+    else:  # a method with no starter takes every entry from the corpus
+        words = entries.filter(~pc.field("term").isin(before["term"])) if before else entries
+    terms = words.group_by("emotion", use_threads=False).aggregate([("term", "list")]).sort_by("emotion")
+    return {row["emotion"]: row["term_list"][:WORDS_PER_EMOTION] for row in terms.to_pylist()}

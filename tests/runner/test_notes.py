@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from emolex_tasks.runner.notes import MOST_CHARACTERS, plain, run_note
+from emolex_tasks.runner.notes import MOST_CHARACTERS, plain, run_note, under_own_words
 
 MARKUP = st.text("ab_*`[]()<>!\\&;#|~ \n情")
 
@@ -18,12 +18,14 @@ def test_plain_text_is_rendered_as_it_is(text):
 @given(st.integers(0, 1000), st.lists(st.tuples(MARKUP, st.integers(1, 90)), max_size=30))
 def test_a_note_fits_keeps_a_persons_words_and_is_replaced_rather_than_added_to(own_length, repeated):
     own, lines = "x" * own_length, [text * times for text, times in repeated]
-    note = run_note(own, lines, "/status")
-    assert len(note) <= MOST_CHARACTERS
-    assert note.startswith(own)
-    assert run_note(note, lines, "/status") == note
+    note = run_note(lines, "/status")
+    joined = under_own_words(own, note)
+    assert max(len(note), len(joined)) <= MOST_CHARACTERS
+    assert joined.startswith(own)
+    assert under_own_words(joined, note) == joined
 
 
-def test_lines_that_do_not_fit_are_counted():
-    note = run_note(None, [f"line {number:03}" for number in range(500)], "/status")
-    assert note.endswith(f"and {500 - note.count('- line')} more in the tasks' logs")
+def test_a_note_that_is_cut_short_says_so():
+    note = run_note([f"line {number}" for number in range(500)], "/status")
+    assert "- line 0\n- line 1\n" in note
+    assert note.endswith("and more, in the tasks' logs")

@@ -150,9 +150,9 @@ def shards_for(workspace: Workspace, posts: int) -> int:
 
 
 def segment_shards(workspace: Workspace) -> int:
-    """How many tasks the waiting slices are worth; at least one."""
+    """How many tasks the waiting slices are worth."""
     waiting = _unsegmented(_all_jobs(workspace))
-    return max(1, min(len(waiting), shards_for(workspace, sum(part.posts for _, part in waiting))))
+    return min(len(waiting), shards_for(workspace, sum(part.posts for _, part in waiting)))
 
 
 def segment(workspace: Workspace, shard: int = 0, shards: int = 1) -> Segmented:
