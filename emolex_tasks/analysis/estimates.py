@@ -64,8 +64,8 @@ class Sample(NamedTuple):
 
 class _Correction(NamedTuple):
     value: np.ndarray  # (groups, measures), from each group's own labels; 0 where it has none
-    steadied: np.ndarray
-    count: np.ndarray  # (groups, 1) labels
+    steadied: np.ndarray  # the same, with labels borrowed where a group has few
+    labels: np.ndarray  # (groups, 1)
     scatter: np.ndarray  # of the labels around their group's mean
     left: np.ndarray  # the part of that scatter which the scores do not explain
 
@@ -100,17 +100,17 @@ def _correct(sample: Sample, mean_scores: np.ndarray, texts: np.ndarray) -> _Cor
 def corrected_shares(sample: Sample, mean_scores: np.ndarray, texts: np.ndarray) -> Estimate:
     """(groups, classes) shares. `mean_scores` are the mean probabilities of each group's `texts`."""
     found = _correct(sample, mean_scores, texts)
-    worth = found.count.clip(1) * (found.scatter + UNEXPLAINED) / (found.left + UNEXPLAINED)
+    worth = found.labels.clip(1) * (found.scatter + UNEXPLAINED) / (found.left + UNEXPLAINED)
     interval = _wilson(found.value.clip(0, 1), worth)
     value = found.steadied.clip(0, 1)
-    return _around(value / value.sum(axis=1, keepdims=True), interval, found.count > 0, 0)
+    return _around(value / value.sum(axis=1, keepdims=True), interval, found.labels > 0, 0)
 
 
 def corrected_signed_mean(sample: Sample, mean_scores: np.ndarray, texts: np.ndarray) -> Estimate:
     """As `corrected_shares`, for values between -1 and 1."""
     found = _correct(sample, mean_scores, texts)
-    interval = _student(found.value.clip(-1, 1), found.left, found.count.clip(1))
-    return _around(found.steadied.clip(-1, 1), interval, found.count > 0, -1)
+    interval = _student(found.value.clip(-1, 1), found.left, found.labels.clip(1))
+    return _around(found.steadied.clip(-1, 1), interval, found.labels > 0, -1)
 
 
 def _around(value: np.ndarray, interval: Estimate, has_labels: np.ndarray, least: int) -> Estimate:

@@ -4,19 +4,22 @@ from pathlib import Path
 from typing import TypedDict
 
 import numpy as np
+import pyarrow as pa
 
-from emolex_tasks.analysis.sheet import CHANCE_OVERLAP, CODER, CoderAgreement, Sheet, read_columns, trained_on
+from emolex_tasks.analysis.sheet import CHANCE_OVERLAP, CODER, CoderAgreement, Sheet, trained_on
 from emolex_tasks.common.errors import UserError
 from emolex_tasks.config.emotions import find_scheme
 from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.evaluation import measure
+from emolex_tasks.evaluation.label_files import read_columns
 from emolex_tasks.evaluation.labelled import Labelled, read_labelled
 from emolex_tasks.evaluation.metrics import ReferenceAgreement
 from emolex_tasks.evaluation.references import Reference, read_reference
 from emolex_tasks.lexicon.entries import distributions_of
 from emolex_tasks.lexicon.lexicon import Lexicon
 from emolex_tasks.lexicon.scorer import Scorer
-from emolex_tasks.releases.choosing import choose_language, choose_lexicon
+from emolex_tasks.lexicon.tables import language_labels
+from emolex_tasks.releases.choosing import choose_language, choose_lexicon, choose_router
 from emolex_tasks.text.tokenizer import Tokenizer
 
 
@@ -42,6 +45,8 @@ def evaluate_lexicon(
 ) -> Evaluation:
     """A lexicon that is a single file is scored by the paper's vote. `reading` has options of `read_labelled`."""
     lexicon = None
+    if labels and not lang and (not name or Path(name).is_file()):
+        lang = _language_of(workspace, read_columns(labels, scheme=None, **reading))
     if name and Path(name).is_file():
         tokenizer = Tokenizer(choose_language(workspace, lang))
         scheme = find_scheme(emotions or tokenizer.pack.emotions, workspace.home)
@@ -57,15 +62,26 @@ def evaluate_lexicon(
         words = Reference(list(lexicon), distributions_of(lexicon.table, scorer.scheme))
     result: Evaluation = {"lexicon": which, "entries": len(words.words)}
     if labels:
-        columns, sheet = read_columns(labels, **reading), None
+        columns, sheet = read_columns(labels, scheme=scorer.scheme, **reading), None
         if any(map(CODER.fullmatch, columns.column_names)):
             sheet = Sheet.of(columns, labels)
-        labelled = sheet.first_answers() if sheet else read_labelled(labels, scorer.lang, scorer.scheme)
+        labelled = (
+            sheet.first_answers() if sheet else read_labelled(labels, scorer.lang, scorer.scheme, **reading)
+        )
         add_labels(result, scorer, lexicon, labelled, sheet)
     if reference:
         theirs = read_reference(reference, scorer.scheme, scorer.tokenizer)
         result["reference"] = measure.against_reference(words, theirs, scorer.scheme)
     return result
+
+
+def _language_of(workspace: Workspace, table: pa.Table) -> str | None:
+    """That of most texts; the workspace's own if the file lists it among several."""
+    router, listed = choose_router(workspace), language_labels(table)
+    router.split(table["text"].combine_chunks().fill_null(""), listed)
+    if listed is not None and router.lexicons.default in router.texts:
+        return router.lexicons.default
+    return next((lexicon.lang for lexicon in router.used()), None)
 
 
 def add_labels(

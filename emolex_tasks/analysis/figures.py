@@ -254,7 +254,7 @@ def _volume(axes: Axes, lines: list[_Timeline], palette: list[str]) -> None:
         stacked[rows] += line.texts
         # One collection of rectangles, since a patch for each of thousands of bars is slow.
         corners = [(left, bottom), (left, stacked[rows]), (right, stacked[rows]), (right, bottom)]
-        axes.add_collection(PolyCollection(np.transpose(corners, (2, 0, 1)), color=colour, lw=0.3))
+        axes.add_collection(PolyCollection(list(np.transpose(corners, (2, 0, 1))), color=colour, lw=0.3))
     axes.autoscale_view()
     axes.set_ylim(0)
     axes.yaxis.set_major_locator(MaxNLocator(2, integer=True))

@@ -14,9 +14,10 @@ from emolex_tasks.analysis.correction import corrected_shares
 from emolex_tasks.analysis.evaluate import Evaluation, add_labels
 from emolex_tasks.analysis.posts import Batch, Days, Grouping, group_column, in_batches, posts_table, routed
 from emolex_tasks.analysis.shares import shares_of, totals_of
-from emolex_tasks.analysis.sheet import Sheet, read_columns
+from emolex_tasks.analysis.sheet import Sheet
 from emolex_tasks.analysis.shift import WORDS, Shift, group_side, shift_of
 from emolex_tasks.common.errors import UserError
+from emolex_tasks.evaluation.label_files import read_columns
 from emolex_tasks.lexicon.lexicon import Lexicon
 from emolex_tasks.lexicon.multilingual import Lexicons, Router
 

@@ -60,7 +60,9 @@ def shares_of(totals: pa.Table, by: Grouping, zone: str) -> pa.Table:
     """The shares as the lexicon counts them. Their intervals allow for the number of texts, not for its errors."""
     classes, texts = classes_of(totals), column(totals, "texts")[:, None]
     shares = estimates.share(matrix(totals, COUNT, classes), texts)
-    valence = estimates.signed_mean(*(column(totals, name)[:, None] for name in (VALENCE, "squares")), texts)
+    valence = estimates.signed_mean(
+        column(totals, VALENCE)[:, None], column(totals, "squares")[:, None], texts
+    )
     return shares_table(totals, by, zone, classes, shares, valence)
 
 

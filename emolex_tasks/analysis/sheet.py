@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass
 from itertools import combinations
-from pathlib import Path
 from typing import Self, TypedDict
 
 import numpy as np
@@ -11,14 +10,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from emolex_tasks.common.errors import UserError
-from emolex_tasks.config.emotions import Scheme
+from emolex_tasks.config.emotions import NEUTRAL, Scheme
 from emolex_tasks.corpus.marks import wording_keys
 from emolex_tasks.evaluation import metrics
+from emolex_tasks.evaluation.label_files import split
 from emolex_tasks.evaluation.labelled import Labelled
 from emolex_tasks.lexicon.lexicon import Lexicon
-from emolex_tasks.sources.files.tables import read_table
 
-CODER = re.compile(r"coder\d+")
+CODER = re.compile(r"(coder|annotator|rater)[ _]?\d+")
 CHANCE_OVERLAP = 0.05  # common remarks turn up in any two samples
 
 
@@ -67,7 +66,7 @@ class Sheet:
     def answers(self) -> list[list[str]]:
         """For each text its settled label, or else what each coder said."""
         return [
-            [label] if label else [answer for answer in answers if answer]
+            [x for cell in ([label] if label else filter(None, answers)) for x in split(cell) or [NEUTRAL]]
             for label, *answers in zip(self.settled, *self.coders.values(), strict=True)
         ]
 
@@ -109,10 +108,6 @@ class Sheet:
                 }
             )
         return result
-
-
-def read_columns(path: Path, **options: str | None) -> pa.Table:
-    return read_table(path, wanted=("text", "label"))
 
 
 def trained_on(lexicon: Lexicon, texts: list[str]) -> np.ndarray | None:

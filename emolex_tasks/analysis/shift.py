@@ -89,8 +89,9 @@ def word_totals(scored: Scored, key: str, groups: pa.ChunkedArray) -> pa.Table:
     """For each group, measure and word: its `credit`, and in how many `texts` it had any."""
     evidence, scorer = scored.evidence, scored.scorer
     function_words = scorer.tokenizer.pack.function_words
-    is_function = np.array([term.removeprefix(NOT) in function_words for term in evidence.terms], bool)
-    may_count = evidence.is_telling & ~is_function
+    words = pa.array(evidence.terms, pa.string())
+    barred = pa.array([prefix + word for word in function_words for prefix in ("", NOT)], pa.string())
+    may_count = evidence.is_telling & ~pc.is_in(words, barred).to_numpy(zero_copy_only=False)
     cells = evidence.amounts.tocoo()
     kept = may_count[cells.col] & scored.has_text[cells.row]
     rows, terms, amounts = cells.row[kept], cells.col[kept], cells.data[kept]
@@ -114,7 +115,7 @@ def word_totals(scored: Scored, key: str, groups: pa.ChunkedArray) -> pa.Table:
     named = {
         key: encoded.dictionary.take(sums[key]),
         "measure": pa.array([VALENCE, *scored.classes]).take(pc.add(sums["measure"], 1)),
-        "word": pa.array(evidence.terms, pa.string()).take(sums["word"]),
+        "word": words.take(sums["word"]),
     }
     return pa.table(named | {"credit": sums["credit"], "texts": sums["texts"]})
 

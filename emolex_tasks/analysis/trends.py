@@ -25,7 +25,7 @@ from emolex_tasks.corpus.manifest import Slice
 from emolex_tasks.corpus.store import ROW_GROUP_POSTS
 
 REFERENCE_DAYS = 7
-KEPT_EXAMPLES = 10  # for each slice, day and measure
+KEPT_EXAMPLES = 5  # for each slice, day and measure
 _OUT_OF_DATE = "the posts changed after their shares were computed; try again once the shares task has run"
 
 
@@ -54,6 +54,7 @@ def example_rows(scored: Scored, days: pa.ChunkedArray) -> pa.Table:
         .groupby(["period", "measure"])
         .head(KEPT_EXAMPLES)
     )
+    best = best.astype({VALENCE: np.float32, "strength": np.float32})
     table = pa.Table.from_pandas(best, preserve_index=False).replace_schema_metadata()
     return table.set_column(0, "period", table["period"].cast(pa.date32()))
 
@@ -133,7 +134,7 @@ class Trends:
             return []
         found = self._read("examples", live, days, measure).sort_by([("strength", "descending")])
         examples: dict[str, Example] = {}
-        for row in found[: 3 * limit].to_pylist():
+        for row in found[: 2 * limit].to_pylist():
             if len(examples) == limit:
                 break
             group, place = divmod(row["row"], ROW_GROUP_POSTS)

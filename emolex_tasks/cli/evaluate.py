@@ -7,6 +7,7 @@ import typer
 
 from emolex_tasks.cli.build import Emotions, scheme_argument
 from emolex_tasks.cli.common import Home, Json, Lang, print_json, progress
+from emolex_tasks.cli.ingest import Encoding
 from emolex_tasks.common.errors import UserError
 from emolex_tasks.config.workspace import Workspace
 
@@ -28,6 +29,19 @@ def evaluate(
     ] = None,
     lang: Lang = None,
     emotions: Emotions = None,
+    text_column: Annotated[
+        str | None, typer.Option(help="The column with the text, by name or number.")
+    ] = None,
+    label_column: Annotated[
+        str | None, typer.Option(help="The column with the label, by name or number.")
+    ] = None,
+    label_names: Annotated[
+        str | None,
+        typer.Option(
+            help="What numeric labels mean: anger,fear,joy (from 0), 1=anger,2=fear, or a file of names."
+        ),
+    ] = None,
+    encoding: Encoding = None,
     as_json: Json = False,
     home: Home = None,
 ) -> None:
@@ -39,7 +53,16 @@ def evaluate(
         raise UserError("give --labels, --reference or both")
     with progress("Measuring"):
         result = evaluate_lexicon(
-            Workspace.at(home), lexicon, labels, reference, lang, scheme_argument(emotions)
+            Workspace.at(home),
+            lexicon,
+            labels,
+            reference,
+            lang,
+            scheme_argument(emotions),
+            text_column=text_column,
+            label_column=label_column,
+            label_names=label_names,
+            encoding=encoding,
         )
     if as_json:
         return print_json(result)

@@ -92,8 +92,9 @@ class Request:
 def give_shares(request: Request, out: Path | None, *, neutral: bool, as_json: bool) -> None:
     from emolex_tasks.analysis import correction, shares
     from emolex_tasks.analysis.posts import Grouping
-    from emolex_tasks.analysis.sheet import Sheet, read_columns
+    from emolex_tasks.analysis.sheet import Sheet
     from emolex_tasks.cli.output import emit
+    from emolex_tasks.evaluation.label_files import read_columns
 
     source, plot = request.source, request.plot or (out and out.with_suffix(".png"))
     source.check_outputs(out, plot, request.methods, inputs=[request.labels])

@@ -145,7 +145,9 @@ class Source:
         from emolex_tasks.lexicon.tables import language_labels
         from emolex_tasks.sources.files.tables import read_texts
 
-        options = self.reading | {"on_reject": lambda message: tell(f"{message}; that row is left empty")}
+        options: dict[str, Any] = self.reading | {
+            "on_reject": lambda message: tell(f"{message}; that row is left empty")
+        }
         if needs_dates or wants_dates:
             options |= {"with_time": True, "timezone": self.workspace.settings.timezone}
         read: Iterator[Any] = read_texts(file, **options)

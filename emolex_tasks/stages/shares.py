@@ -23,7 +23,7 @@ from emolex_tasks.lexicon.lexicon import Lexicon
 from emolex_tasks.lexicon.scorer import Scorer
 from emolex_tasks.stages.cache import StageResult, cached, is_done
 
-ROW_GROUP = 20_000  # of the word totals, so that one day can be read without the others
+ROW_GROUP = 4_000  # small and sorted, so that one day can be read without the others
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,8 @@ def _score_slices(stored: StoredShares, inputs: Inputs, lexicon: Path, parts: li
 def _save_slice(part: Slice, tables: dict[str, pa.Table], folder: Path) -> StageResult:
     examples = tables["examples"].append_column("slice", pa.repeat(part.name, len(tables["examples"])))
     for name, table in (tables | {"examples": examples}).items():
-        pq.write_table(table, folder / f"{name}.parquet", ROW_GROUP, compression="zstd")
+        options = {"compression": "zstd", "use_dictionary": False, "write_statistics": ["period"]}
+        pq.write_table(table.sort_by("period"), folder / f"{name}.parquet", ROW_GROUP, **options)
     return StageResult()
 
 
@@ -123,7 +124,7 @@ def _slice_tables(zone: str, scorer: Scorer | None, posts: pa.Table) -> dict[str
     scored, days = Scored.of(scorer, posts), periods(posts["time"], "day", zone)
     return {
         "totals": scored.totals({"period": days}),
-        "words": word_totals(scored, "period", days).sort_by("period"),
+        "words": word_totals(scored, "period", days),
         "examples": example_rows(scored, days),
     }
 

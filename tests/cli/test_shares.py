@@ -133,6 +133,14 @@ def test_a_filled_workbook_of_two_coders_works_as_labels(emolex, tmp_path):
     assert rows(done, "texts", "labels") == [(200, 50)] and "kappa" in (tmp_path / "m.txt").read_text("utf-8")
 
 
+def test_labels_are_measured_by_the_lexicon_of_their_language(emolex, tmp_path):
+    sentences = [("I am so furious with you", 0), ("What a happy day this is", 1)]
+    file = write_csv(tmp_path / "labels.csv", ["words", "answer"], sentences)
+    options = "--text-column", "words", "--label-column", 2, "--label-names", "anger,joy"
+    result = json.loads(emolex("evaluate", "--labels", file, *options, "--json").out)
+    assert "en starter" in result["lexicon"] and result["all_rows"]["accuracy"] == 1
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
