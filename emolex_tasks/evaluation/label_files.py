@@ -206,7 +206,7 @@ def split(label: str) -> list[str]:
     (['joy', 'love'], ['no emotion'])
     """
     parts = re.split(r"[,;|/+，、]|['\"] +['\"]", label.lower())
-    return [name for part in parts if (name := part.strip(" []'\""))]
+    return [name for part in parts if (name := part.strip(" :[]'\""))]
 
 
 def _meanings(label_names: str) -> dict[str, str]:

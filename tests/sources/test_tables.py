@@ -200,6 +200,12 @@ def test_quotes_that_were_never_escaped_are_text(save):
     ]
 
 
+def test_stray_quotes_in_a_tab_separated_file_do_not_join_rows(save):
+    texts = ['"so it begins', "plain", 'and ends"', '"never closed']
+    assert texts_in(save("stray.tsv", "text\tn\n" + "".join(f"{text}\t1\n" for text in texts))) == texts
+    assert texts_in(save("two.tsv", 'id\ttext\tn\n1\t"two\nlines"\t2\n')) == ["two\nlines"]
+
+
 def test_half_an_emoji_and_nan_do_not_cost_a_row(save):
     assert texts_in(save("cut.jsonl", '{"text": "cut \\ud83d", "likes": NaN}\n')) == ["cut \ufffd"]
 
@@ -298,6 +304,11 @@ def test_utf8_with_a_cut_emoji_is_read_or_refused_but_never_garbled(save, text, 
         assert "--encoding" in str(error)
         texts = texts_in(path, on_reject=str, encoding="utf-8")
     assert texts == [text, text, None]
+
+
+def test_one_cut_emoji_among_much_utf8_costs_only_its_row(save):
+    path = save("one.csv", ("id,text\n" + "1,今天很开心\n" * 5).encode() + "2,😭".encode()[:-1] + b"\n")
+    assert texts_in(path, on_reject=str) == [*["今天很开心"] * 5, None]
 
 
 @pytest.mark.parametrize("separator", [",", ";", "\t", ", "])

@@ -59,6 +59,10 @@ def parse(
         )
         try:
             for cells in reader:
+                if dialect.separator == "\t" and _are_rows(
+                    lines[start : offset + reader.line_num], len(cells)
+                ):
+                    raise csv.Error("the quotes belong to the texts")
                 found.append((first_line + start, rows.BAD_BYTES if is_undecoded("".join(cells)) else cells))
                 start = offset + reader.line_num
         except csv.Error as error:
@@ -69,6 +73,13 @@ def parse(
             found.append((first_line + start, _loosely(lines[start], dialect)))
             start += 1
     return found, start
+
+
+def _are_rows(lines: list[str], width: int) -> bool:
+    """Whether the lines between two stray quotes are each a whole row of a tab-separated file."""
+    if len(lines) < 2 or width < 2 or any(line.count("\t") != width - 1 for line in lines):
+        return False
+    return headers.shape(lines[0].split("\t")) == headers.shape(lines[-1].split("\t"))
 
 
 def _loosely(line: str, dialect: Dialect) -> list[str] | str:
@@ -167,6 +178,8 @@ def _read_well_formed(
     row_ends = np.flatnonzero(np.searchsorted(quotes, breaks) % 2 == 0)
     if not len(row_ends):
         return None
+    if dialect.separator == "\t" and (np.searchsorted(quotes, np.flatnonzero(octets == ord("\t"))) % 2).any():
+        return None  # see `_are_rows`
     end = int(breaks[row_ends[-1]]) + 1
     # Index -1, before a quote that starts the block, wraps to the final line break.
     whole, quotes = octets[:end], quotes[quotes < end]

@@ -51,7 +51,7 @@ def header_row(rows: Sample, wanted: Collection[str]) -> int | None:
             recurs = any(
                 a == b and fold(a) in wanted for row in others for a, b in zip(row, cells, strict=False)
             )
-            is_like_data = _shape(cells) == _shape(above[-1]) and (len(above) > 3 or "0" in _shape(cells))
+            is_like_data = shape(cells) == shape(above[-1]) and (len(above) > 3 or "0" in shape(cells))
             known *= not recurs and (known > 1 or not is_like_data)
         return known, widths[index] > usual / 2, known > 0 and widths[index] >= usual
 
@@ -71,25 +71,25 @@ def find_header(rows: Sample, wanted: Collection[str]) -> Header | None:
             width = max(map(len, [names, *below]))
             first = next(n for n, cells in enumerate(rows) if n == index or filled(cells) > 1)
             return Header([f"column{n + 1}" for n in range(width)], first, is_written=False)
-    shapes = set(map(_shape, below))
+    shapes = set(map(shape, below))
     wide = [n for n in range(index) if filled(rows[n]) > len(names) / 2]
-    if len(names) > 1 and any(_shape(rows[n]) in shapes or not below for n in wide):
+    if len(names) > 1 and any(shape(rows[n]) in shapes or not below for n in wide):
         return Header(names, wide[0])
     # An empty row separates a table from the notes above it.
     doubtful = [n for n in wide if filled(rows[n]) >= filled(names) and all(map(filled, rows[n:index]))]
     return Header(_with_missing_name(names, below, wanted), index + 1, doubtful)
 
 
-def _shape(cells: Sequence[str]) -> str:
+def shape(cells: Sequence[str]) -> str:
     """Which cells are empty, numeric or words."""
     return "".join("0" if _NUMERIC.match(cell) else "a" if cell.strip() else " " for cell in cells).rstrip()
 
 
 def _looks_like_names(cells: Sequence[str], below: Sample) -> bool:
     """Whether the cells are short words, with one above a column of numbers; or are pandas' 0, 1, 2."""
-    if "0" in _shape(cells) or any(len(cell) > 40 for cell in cells):
+    if "0" in shape(cells) or any(len(cell) > 40 for cell in cells):
         return list(cells) == [str(n) for n in range(len(cells))]
-    columns = zip(cells, zip(*map(_shape, below), strict=False), strict=False)
+    columns = zip(cells, zip(*map(shape, below), strict=False), strict=False)
     return any(not is_missing(cell) and set(column) == {"0"} for cell, column in columns)
 
 

@@ -10,7 +10,7 @@ import sys
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import dropwhile, islice
@@ -214,17 +214,23 @@ def find_encoding(member: Member) -> str:
     chunks = dropwhile(lambda chunk: chunk.isascii(), member.chunks(_SAMPLE_BYTES))
     head = b"".join(islice(chunks, 2))
     sample = b"".join(line for line in head.splitlines(keepends=True) if not line.isascii())
-    with suppress(UnicodeDecodeError):  # loading chardet would take a tenth of the start-up time
-        if not sample.startswith(codecs.BOM_UTF8):
-            codecs.utf_8_decode(sample, "strict", len(head) < 2 * _SAMPLE_BYTES)
+    # chardet takes a tenth of the start-up time to load, and rules UTF-8 out for one cut emoji.
+    valid, used = codecs.utf_8_decode(sample, "ignore", len(head) < 2 * _SAMPLE_BYTES)
+    damaged, beyond_ascii = (
+        used - len(valid.encode()),
+        len(valid.encode()) - len(valid.encode("ascii", "ignore")),
+    )
+    if sample.startswith(codecs.BOM_UTF8) or 10 * damaged <= beyond_ascii:
         return "utf-8"
     import chardet
 
     guess = chardet.detect(sample, prefer_superset=True, compat_names=False, no_match_encoding=None)
-    # A few curly quotes or a short word list never make it sure, and Excel writes many such files.
-    is_likely = guess["encoding"] in _EXCEL_ENCODINGS and not _UTF8_REMAINS.search(sample)
-    if guess["encoding"] and (guess["confidence"] >= _SURE or is_likely):
-        return guess["encoding"]
+    if found := guess["encoding"]:
+        # A few curly quotes or a short word list never make it sure, and Excel writes many such files.
+        text = sample.decode(found, "replace")
+        usual = next((name for name in _EXCEL_ENCODINGS if sample.decode(name, "replace") == text), None)
+        if guess["confidence"] >= _SURE or (usual and not _UTF8_REMAINS.search(sample)):
+            return usual or found
     raise BadFile(
         f"{member.name} is not text, or its encoding is unclear; save it as UTF-8, "
         "or name the encoding with --encoding (such as utf-8, gbk or mac-roman)"

@@ -9,6 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from emolex_tasks.common.addresses import locate
+from emolex_tasks.common.errors import UserError
 from emolex_tasks.sources.files import dates, delimited, formats, layouts, opening, workbooks
 from emolex_tasks.sources.files.formats import Part
 from emolex_tasks.sources.files.opening import BadFile
@@ -47,6 +48,8 @@ def read_post_rows(
     encoding: str | None = None,
     day_order: str | None = None,
 ) -> Iterator[PostRows]:
+    if day_order and day_order not in dates.ORDERS:
+        raise UserError(f"--day-order is dmy, mdy or ymd, not {day_order!r}")
     for part in _post_parts(locate(path), text_column, encoding):
         layout = None
         for rows in part.batches():
