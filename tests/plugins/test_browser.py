@@ -12,7 +12,6 @@ from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.releases.store import Releases
 from plugins.emolex_explorer.routes import ROUTERS
 from tests.support.airflow import USER, Up, wait_until
-from tests.support.browser import PATIENCE_MS
 from tests.support.odd_lexicons import FORMULA, MARKUP, SCRIPT_POST, odd_workspace
 
 pytestmark = pytest.mark.scheduler
@@ -27,15 +26,7 @@ def up(browser, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def logged_in(browser, up):
-    context = browser.new_context(base_url=up.url, viewport={"width": 1400, "height": 900}, locale="en-US")
-    context.set_default_timeout(PATIENCE_MS)
-    page = context.new_page()
-    page.goto("/")
-    page.locator("input[name=username]").fill(USER)
-    page.locator("input[name=password]").fill(up.password)
-    page.keyboard.press("Enter")
-    expect(page.get_by_role("link", name="Lexicon", exact=True)).to_be_visible()
-    return page
+    return up.logged_in(browser)
 
 
 @pytest.fixture(scope="module")
@@ -71,7 +62,7 @@ def explorer(page):
         frame.get_by_role("link", name="emolex", exact=True).click()
     else:
         page.get_by_role("link", name="Lexicon", exact=True).click()
-    expect(frame.get_by_role("heading", name="Chinese emotion words")).to_be_visible()
+    expect(frame.get_by_role("heading", level=1)).to_contain_text("Chinese")
     return frame
 
 
@@ -110,10 +101,13 @@ def test_a_word_is_searched_by_keyboard_and_has_an_address(page, explorer):
     expect(explorer.get_by_role("heading", level=1)).to_have_text("伤心")
 
 
-def test_a_text_is_scored(explorer):
+def test_a_text_is_scored_and_is_there_after_back(page, explorer):
     explorer.get_by_role("link", name="Score a text").click()
     explorer.get_by_label("Score a text").fill("</textarea><b>半夜停电，好害怕")
     explorer.get_by_label("Score a text").press("Control+Enter")
+    explorer.locator(".token.pushes", has_text="害怕").click()
+    expect(explorer.get_by_role("heading", level=1)).to_have_text("害怕")
+    page.evaluate("history.back()")
     expect(explorer.locator("#verdict")).to_have_text("fear")
     expect(explorer.locator(".token.pushes", has_text="害怕")).to_contain_text("fear")
     expect(explorer.get_by_label("Score a text")).to_have_value("</textarea><b>半夜停电，好害怕")
@@ -160,4 +154,25 @@ def test_a_build_from_the_form_shows_up_beside_the_last(up, explorer):
     wait_until(lambda: len(store.versions()) == 2, "the release of the window")
     explorer.get_by_role("link", name="Compare").click()
     expect(explorer.get_by_label("From: Release 2")).to_contain_text("2024-01-01 to 2024-01-31")
-    expect(explorer.get_by_role("link", name=re.compile("^New words"))).to_be_visible()
+    expect(explorer.get_by_role("link", name=re.compile("^Only in release 1"))).to_be_visible()
+
+
+def test_a_link_opens_the_release_that_it_names(page):
+    page.goto("/plugin/emolex/emolex/?lang=en&release=starter")
+    expect(page.frame_locator("iframe").get_by_role("heading", level=1)).to_have_text("English emotion words")
+
+
+@pytest.mark.parametrize("address", ["/plugin/emolex/emolex/score", "/emolex/score"])
+def test_an_ended_login_leads_to_the_login_page_and_back(browser, up, address):
+    page = up.logged_in(browser)
+    page.goto(address)
+    explorer = page.frame_locator("iframe") if "plugin" in address else page
+    explorer.get_by_label("Score a text").fill("好害怕")
+    link = explorer.get_by_role("link", name="Score a text")
+    page.context.clear_cookies()
+    link.click()
+    page.locator("input[name=username]").fill(USER)
+    page.locator("input[name=password]").fill(up.password)
+    page.keyboard.press("Enter")
+    expect(explorer.locator("#verdict")).to_have_text("fear")
+    page.context.close()

@@ -21,6 +21,7 @@ from emolex_tasks.releases.report.figures import colours
 
 from ..pages import Chosen, attachment
 
+SHOWN_POSTS = 5
 RECENT = {"Last 30 days": 30, "90 days": 90, "Year": 365}
 FigureFormat = Literal["png", "svg", "pdf"]
 router = APIRouter()
@@ -104,7 +105,9 @@ def one_period(chosen: Selected) -> Response:
     """`first` to `last` is the period that was clicked."""
     day, measure = _day_and_measure(chosen)
     shift = chosen.trends.shift(day, measure, chosen.last)
-    posts = chosen.trends.examples(day, measure, chosen.last)
+    posts = chosen.trends.examples(day, measure, chosen.last, SHOWN_POSTS * (2 if measure == VALENCE else 1))
+    if shift and measure == VALENCE:  # of the strongest either way, those that show the change
+        posts = sorted(posts, key=lambda post: -post.valence * shift.change)[:SHOWN_POSTS]
     return chosen.page.render_workspace("trends_day", chosen=chosen, shift=shift, posts=posts)
 
 
