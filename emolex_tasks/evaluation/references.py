@@ -91,7 +91,10 @@ def _associations(path: Path, scheme: Scheme) -> Iterator[Association]:
             return _song(header, body)
         if "pfa" in header:
             return ((row[0], _SEL_LABELS.get(row[-1].lower(), ""), row[-2]) for row in body if len(row) > 2)
-        if sum(scheme.index(name) is not None for name in header[1:]) > 1:
+        # A row such as `1,joy,happy` also names two emotions, but has no numbers under them.
+        emotions = [n for n, name in enumerate(header) if n and scheme.index(name) is not None]
+        under = (row[n] for row in body[:100] for n in emotions if n < len(row))
+        if len(emotions) > 1 and any(as_number(cell) is not None for cell in under):
             return _wide(header, [row for row in body if row != rows[start]], scheme)
     return _long(rows, scheme)
 

@@ -145,3 +145,8 @@ def test_a_faulty_scheme_is_refused(tmp_path, text, cause):
 def test_a_json_lexicon_lists_emotions_by_word_or_words_by_emotion(tmp_path, text):
     reference = read_reference(saved(tmp_path, text, "a.json"), DUTIR7, Tokenizer("zh"))
     assert (reference.words, reference.strengths.argmax(1).tolist()) == (["开心", "气"], [3, 2])
+
+
+def test_a_word_that_names_an_emotion_does_not_make_its_row_a_header(tmp_path):
+    path = saved(tmp_path, "id,emotion,word\n1,happiness,开心\n2,sadness,sad\n3,anger,气\n")
+    assert read_reference(path, DUTIR7, Tokenizer("zh")).words == ["sad", "开心", "气"]
