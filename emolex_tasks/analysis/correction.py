@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from emolex_tasks.analysis import estimates
-from emolex_tasks.analysis.posts import Batch, Days, Grouping
+from emolex_tasks.analysis.posts import Batch, Days, Grouping, periods
 from emolex_tasks.analysis.sample import post_ids
 from emolex_tasks.analysis.shares import VALENCE, shares_table, totals_of
 from emolex_tasks.analysis.sheet import CoderAgreement, Sheet, trained_on
@@ -20,6 +20,7 @@ from emolex_tasks.evaluation.measure import common_scheme
 from emolex_tasks.lexicon.lexicon import Lexicon
 
 COMPARED_CHARACTERS = 1000
+UNLIKELY = 1e-6  # a sheet that a random draw would give less often than this is refused
 LEAST_FOUND = 0.5  # of the labelled texts; fewer, and they are a sample of other posts
 
 
@@ -53,11 +54,13 @@ class _Finder:
         self.sheet = sheet
         self.copies: dict[str, list[_Post]] = {_spelling(text): [] for text in sheet.texts}
         self.by_id: dict[str, list[_Post]] = defaultdict(list)
+        self.times: list[pa.Array] = []  # of all the posts
 
     def watch(self, batches: Iterable[Batch]) -> Iterator[Batch]:
         for batch in batches:
             spellings = list(map(_spelling, batch.posts["text"].to_pylist()))
             rows = [row for row, spelling in enumerate(spellings) if spelling in self.copies]
+            self.times += batch.posts["time"].chunks
             if rows and batch.lexicon is not None:
                 found = batch.posts.take(rows)
                 for place, (row, post_id) in enumerate(zip(rows, post_ids(found), strict=True)):
@@ -88,6 +91,7 @@ def corrected_shares(batches: Iterable[Batch], by: Grouping, days: Days, sheet: 
             f"only {found:,} of the {len(sheet.texts):,} labelled texts are among these posts; "
             "a correction needs labels of a random sample of them, which `emolex sample` draws"
         )
+    _check_days(matches, pa.chunked_array(finder.times), days)
     main = max(matches, key=lambda lexicon: len(matches[lexicon])).scorer
     answers = sheet.flat()
     scheme = common_scheme(answers.labels, main.scheme)
@@ -101,6 +105,7 @@ def corrected_shares(batches: Iterable[Batch], by: Grouping, days: Days, sheet: 
     means = np.column_stack((sums, column(totals, VALENCE))) / texts.clip(1)[:, None]
     if is_trained:
         scores = means[groups]  # which says nothing about any one text, and leaves the labels alone
+    _check_balance(scores[:, :-1], means[groups, :-1], [*scheme.names, NEUTRAL])
     truth = sheet.truth(scheme)[rows]
     signs = np.sign(main.signs @ scheme.folding(main.scheme.names))
     shares = estimates.corrected_shares(estimates.Sample(groups, truth, scores[:, :-1]), means[:, :-1], texts)
@@ -111,6 +116,39 @@ def corrected_shares(batches: Iterable[Batch], by: Grouping, days: Days, sheet: 
     table = shares_table(totals, by, days.zone, [*scheme.names, NEUTRAL], shares, valence, labels)
     left_out = len(sheet.texts) - found, found - len(rows), sheet.skipped
     return Corrected(table, len(rows), *left_out, unknown, is_trained, sheet.agreements(scheme))
+
+
+def _check_days(matches: dict[Lexicon, pa.Table], times: pa.ChunkedArray, days: Days) -> None:
+    """A sample of some days says nothing about the others."""
+
+    def inside(times: pa.ChunkedArray) -> np.ndarray:
+        local = periods(times, "day", days.zone)
+        return local.filter(days.holds(local)).to_numpy()
+
+    labelled, every = (
+        inside(pa.concat_tables(x.select(["time"]) for x in matches.values())["time"]),
+        inside(times),
+    )
+    if not (count := len(labelled)):
+        return
+    covered = np.mean((labelled.min() <= every) & (every <= labelled.max()))
+    if count * covered ** (count - 1) < UNLIKELY:
+        raise UserError(
+            f"the labelled posts are all from {labelled.min()} to {labelled.max()}, but {1 - covered:.0%} of the posts "
+            "are not; keep to those days with --from and --to, or label a sample of all the posts"
+        )
+
+
+def _check_balance(scores: np.ndarray, expected: np.ndarray, classes: list[str]) -> None:
+    """Posts that were picked for their emotion score unlike the others of their groups."""
+    # Bernstein's bound, which holds for any values between 0 and 1.
+    gap, variance = np.abs((scores - expected).sum(axis=0)), (expected * (1 - expected)).sum(axis=0)
+    chance = 2 * np.exp(-(gap**2) / (2 * variance + 2 * gap / 3).clip(1e-9))
+    if chance.min() < UNLIKELY:
+        raise UserError(
+            f"the labelled posts differ too much from the others in {classes[chance.argmin()]} to be a random sample; "
+            "draw one with `emolex sample`, and label every row"
+        )
 
 
 def _folding(classes: list[str], scheme: Scheme) -> np.ndarray:

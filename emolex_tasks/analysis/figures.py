@@ -126,6 +126,8 @@ def _support(table: pa.Table) -> tuple[str, int]:
 
 
 def _colour(table: pa.Table, measure: str) -> str:
+    if measure == NEUTRAL:
+        return GREY  # the report's is too pale for a line
     return colours([name for name in measures_of(table) if name not in (NEUTRAL, VALENCE)]).get(measure, INK)
 
 

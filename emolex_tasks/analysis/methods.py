@@ -12,7 +12,7 @@ from emolex_tasks.lexicon.lexicon import Lexicon
 from emolex_tasks.releases.report.methods import methods_text
 
 _PPI = (
-    "Angelopoulos, A. N., Duchi, J. C. and Zrnic, T. (2023). "
+    "Reference for the correction\n- Angelopoulos, A. N., Duchi, J. C. and Zrnic, T. (2023). "
     "PPI++: Efficient prediction-powered inference. arXiv:2311.01453."
 )
 
@@ -41,7 +41,7 @@ def shares_methods(
     sentences += _correction(corrected) if corrected else [_UNCORRECTED]
     references = [_PPI] if corrected and not corrected.is_labels_alone else []
     return (
-        "\n\n".join([" ".join(sentences), *references, *(methods_text(x).strip() for x in lexicons)]) + "\n"
+        "\n\n".join([" ".join(sentences), *(methods_text(x).strip() for x in lexicons), *references]) + "\n"
     )
 
 

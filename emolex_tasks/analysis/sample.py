@@ -1,6 +1,7 @@
 """A random sample of posts, as a workbook for coders to label."""
 
 import io
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from emolex_tasks.analysis.posts import Batch
 from emolex_tasks.common import spreadsheets, storage
 from emolex_tasks.common.errors import UserError
 from emolex_tasks.config.emotions import NEUTRAL
+from emolex_tasks.lexicon.lexicon import Lexicon
 
 SIZE = 300
 _INSTRUCTIONS = (
@@ -36,20 +38,23 @@ def post_ids(posts: pa.Table) -> list[str]:
 
 def draw_sample(batches: Iterable[Batch], size: int, seed: int) -> Drawn:
     """Of the posts that shares count, those with the lowest random numbers. So a larger sample extends a smaller."""
-    rng, among, classes = np.random.default_rng(seed), 0, dict[str, None]()
+    rng, among, sizes = np.random.default_rng(seed), 0, Counter[Lexicon]()
     kept: pa.Table | None = None
     for lexicon, posts in batches:
         among += len(posts)
         numbers = rng.random(len(posts))
         limit = kept["number"][-1].as_py() if kept and len(kept) == size else 1
-        if lexicon is None or not len(rows := np.flatnonzero(numbers < limit)):
+        if lexicon is None:
             continue
-        classes |= dict.fromkeys(lexicon.emotions)
+        sizes[lexicon] += len(posts)
+        if not len(rows := np.flatnonzero(numbers < limit)):
+            continue
         new = posts.select(["text", "time"]).append_column("number", pa.array(numbers)).take(rows)
         new = new.filter(lexicon.scorer.score(new["text"].combine_chunks()).has_text)
         kept = pa.concat_tables([kept, new] if kept else [new]).sort_by("number")[:size]
     if not kept:
         raise UserError("there are no posts with text to draw from")
+    classes = sizes.most_common(1)[0][0].emotions  # as the shares of mixed languages are named
     return Drawn(pa.table({"post": post_ids(kept), "text": kept["text"]}), [*classes, NEUTRAL], among)
 
 

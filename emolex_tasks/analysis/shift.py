@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 WEAKEST_PULL = 0.5  # as a part of the strongest in the text; common words would gather many weaker ones
 WORDS = 20
+DIGITS = 10
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class Shift:
     @property
     def rest(self) -> float:
         """What the words that are not listed add."""
-        return self.change - float(self.words["contribution"].to_numpy().sum())
+        return round(self.change - float(self.words["contribution"].to_numpy().sum()), DIGITS) + 0.0
 
     def describe(self) -> str:
         shown = "{:+.3f}" if self.measure == VALENCE else "{:.1%}"
@@ -141,7 +142,7 @@ def compare(measure: str, names: tuple[str, str], totals: pa.Table, words: pa.Ta
         np.bincount(cells, words[name].to_numpy(), size).reshape(-1, 2) / texts
         for name in ("credit", "texts")
     )
-    contribution = credit[:, 1] - credit[:, 0]
+    contribution = (credit[:, 1] - credit[:, 0]).round(DIGITS)
     table = pa.table(
         {
             "word": encoded.dictionary,
@@ -149,7 +150,7 @@ def compare(measure: str, names: tuple[str, str], totals: pa.Table, words: pa.Ta
             "used": pa.array(["less", "more"]).take((uses[:, 1] > uses[:, 0]).astype(int)),
             "before": (1000 * uses[:, 0]).round(2),
             "after": (1000 * uses[:, 1]).round(2),
-            "size": np.abs(contribution).round(12),
+            "size": np.abs(contribution),
         }
     ).filter(pc.field("size") > 0)
     top = pc.select_k_unstable(table, min(most, len(table)), [("size", "descending"), ("word", "ascending")])

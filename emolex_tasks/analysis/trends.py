@@ -114,17 +114,15 @@ class Trends:
         others = [d for d in days if d < day][-REFERENCE_DAYS:] or [d for d in days if d > (last or day)]
         if not others or not any(day <= d <= (last or day) for d in days):
             return None
-        sides = Days(self.timezone, others[0], others[:REFERENCE_DAYS][-1]), chosen
-        totals, word_totals = [], []
-        for number, side in enumerate(sides):
-            own = self._totals.filter(side.holds(self._totals["period"]))
-            found = self._read(
-                "words", [part for part in self.inputs.slices if side.may_overlap(part)], side, measure
-            )
-            totals.append(side_totals(own.append_column("side", pa.repeat(number, len(own))), measure))
-            word_totals.append(found.append_column("side", pa.repeat(number, len(found))))
-        names = _name(sides[0]), _name(sides[1])
-        return compare(measure, names, pa.concat_tables(totals), pa.concat_tables(word_totals), words)
+        reference = Days(self.timezone, others[0], others[:REFERENCE_DAYS][-1])
+        both = Days(self.timezone, min(day, others[0]), max(last or day, others[:REFERENCE_DAYS][-1]))
+
+        def with_sides(table: pa.Table) -> pa.Table:
+            return table.append_column("side", chosen.holds(table["period"]).cast(pa.int64()))
+
+        found = self._read("words", list(filter(both.may_overlap, self.inputs.slices)), both, measure)
+        totals = side_totals(with_sides(self._totals.filter(both.holds(self._totals["period"]))), measure)
+        return compare(measure, (_name(reference), _name(chosen)), totals, with_sides(found), words)
 
     def examples(self, day: date, measure: str, last: date | None = None, limit: int = 5) -> list[Example]:
         """The texts that most clearly have an emotion, or the strongest valence. They come from the corpus."""

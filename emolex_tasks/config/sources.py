@@ -53,7 +53,9 @@ class DatabaseSettings(Section):
     date_column: str | None = None
     lang: str | None = Field(None, description="The language of rows that name none; by default detected.")
     timezone: str | None = Field(None, description="The zone of times stored without one.")
-    day_order: Literal["dmy", "mdy", "ymd"] | None = Field(None, description="How to read the text 03/04/2020.")
+    day_order: Literal["dmy", "mdy", "ymd"] | None = Field(
+        None, description="How to read the text 03/04/2020."
+    )
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:

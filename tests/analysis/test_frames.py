@@ -172,6 +172,15 @@ def test_labels_of_other_posts_are_refused(labelled):
         shares(labelled, ZH, labels=sample(labelled, ZH))
 
 
+def test_labels_that_are_plainly_no_random_sample_are_refused(labelled):
+    first_day = labelled[labelled["created_at"] < "2024-03-02"]
+    with pytest.raises(UserError, match="all from 2024-03-01 to 2024-03-01"):
+        shares(labelled, ZH, labels=filled(first_day))
+    assert shares(labelled, ZH, last="2024-03-01", labels=filled(first_day))["labels"].item() == 300
+    with pytest.raises(UserError, match="in sadness to be a random sample"):
+        shares(labelled, ZH, labels=filled(labelled[labelled["truth"] == "sadness"], 100))
+
+
 def test_labels_that_the_lexicon_learned_do_not_flatter_it(labelled, tmp_path):
     sheet, trained = filled(labelled), Lexicon(shutil.copytree(ZH.folder, tmp_path / "release"))
     keys = wording_keys(ZH.scorer.tokenizer(sheet["text"].tolist()))

@@ -98,6 +98,8 @@ def test_each_language_is_scored_by_its_own_lexicon(emolex, tmp_path):
         ("zh", 1, 0, 0),
     ]
     assert "joy" not in done.out or "happiness" not in done.out
+    printed = emolex("sample", "--file", file).out
+    assert "Drew 2 of 3" in printed and ("joy" in printed) != ("happiness" in printed)
     english = write_csv(tmp_path / "en.csv", ["text"], [("I am so furious with you today",)] * 5)
     assert rows(emolex("score", "--file", english, "--by", "all", "--json"), "anger", "joy") == [(1, 0)]
 
