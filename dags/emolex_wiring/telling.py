@@ -30,7 +30,8 @@ def tell(report: Report) -> None:
         own = [[label + line for line in lines] for lines in (report.alerts, report.note)]
         with WORKSPACE.lock("notes"):  # or of two tasks that end together, one might leave out the other
             alerts, notes = zip(*share("note", own), strict=True)
-            lines = [line for part in (*alerts, *notes) for line in part]
+            parts = (*alerts, *(note[:1] for note in notes), *(note[1:] for note in notes))
+            lines = [line for part in parts for line in part]
             ti.update_dagrun_note(run_note(lines, explorer_url("status")))
 
 

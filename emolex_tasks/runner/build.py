@@ -180,5 +180,6 @@ def _published(result: "results.Published") -> Published:
     from emolex_tasks.stages.build.wording import describe
 
     lines = describe(result)
-    note = [f"Release {result.version} has {result.entries:,} entries. {lines[-1]}"]
+    summary = f"Release {result.version} has {result.entries:,} entries. {lines[-1]}"
+    note = [] if result.status == "waiting" else [summary]  # `approve` tells what becomes of it
     return Published(lines=lines, note=note, release=Release.model_validate(result, from_attributes=True))

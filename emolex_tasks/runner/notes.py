@@ -2,9 +2,10 @@
 
 import re
 
-HEADING = "**This run**"
+HEADING = "**This run:**"
 MOST_CHARACTERS = 1000  # Airflow's limit
 LONGEST_LINE = 300
+FIRST_LINE = 160
 LEFT_OUT = "\n- and more, in the tasks' logs"
 
 
@@ -14,10 +15,13 @@ def plain(text: str) -> str:
 
 
 def run_note(lines: list[str], status_url: str) -> str:
-    items = [
-        f"- {plain(line[:LONGEST_LINE])}{'…' * (len(line) > LONGEST_LINE)}" for line in dict.fromkeys(lines)
-    ]
-    return _fitted("", [f"{HEADING} ([workspace status]({status_url}))\n", *items])
+    """A run's page shows only the first line until it is clicked, so that holds as many of `lines` as fit."""
+    rest = [plain(line[:LONGEST_LINE]) + "…" * (len(line) > LONGEST_LINE) for line in dict.fromkeys(lines)]
+    first = " ".join([HEADING, *rest[:1]])
+    del rest[:1]
+    while rest and len(first) + len(rest[0]) < FIRST_LINE:
+        first += f"{'.' * (not first.endswith('.'))} {rest.pop(0)}"
+    return _fitted("", [f"{first}\n", *(f"- {line}" for line in rest), f"- [Workspace status]({status_url})"])
 
 
 def under_own_words(before: str, note: str) -> str:

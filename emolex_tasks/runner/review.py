@@ -16,6 +16,7 @@ def review(workspace: Workspace, release: Release) -> Review:
     folder, current = store.path(release.version), store.current()
     new, old = _figures(folder), _figures(current) if current else {}
     return Review(
+        note=[f"Release {release.version} is waiting under Required Actions."],
         current=current.name if current else None,
         figures=[(name, new.get(name, NONE), old.get(name, NONE)) for name in new | old],
         new_words=_new_words(folder, current),

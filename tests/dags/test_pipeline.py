@@ -13,6 +13,7 @@ from emolex_tasks.common.errors import UserError
 from emolex_tasks.corpus.manifest import read_manifest
 from emolex_tasks.hosting.api import BUILD, INGEST, run_path
 from emolex_tasks.releases.store import Releases
+from emolex_tasks.sources.crawl.client import LONGEST_SLEEP
 from tests.support.airflow import emolex, wait_until
 from tests.support.nights import SETTINGS, YESTERDAY, ZONE, archive, posts
 from tests.support.services import SECRET, FakeMastodon, FakeX, Reply
@@ -57,7 +58,7 @@ def test_an_empty_night_is_a_success_and_builds_nothing(up):
     up.settle()
     assert run["state"] == "success"
     assert run["note"].startswith("my words")
-    assert run["note"].endswith("Nothing needs a build.")
+    assert "Nothing needs a build." in run["note"]
     assert len(up.api.runs(BUILD)) == builds
 
 
@@ -182,21 +183,17 @@ def test_a_night_with_no_build_brings_the_shares_and_the_upload_in_line_with_a_r
 def test_a_rate_limit_frees_the_worker_and_a_failing_source_stops_nothing_else(up, home):
     with FakeX() as x, FakeMastodon() as mastodon:
         x.add("so very #sad today", datetime.combine(YESTERDAY, time(12), ZONE))
-        x.faults[1] = x.rate_limited(3600)
+        x.faults[1] = Reply(429, {}, {"Retry-After": LONGEST_SLEEP + 3})
         mastodon.outage = Reply(401, {"error": "The access token is invalid"})
         sources = x.settings({"en": ["#sad"]}) + mastodon.settings({"en": ["#sad"]})
         home.settings_file.write_text(SETTINGS + sources)
         run = up.api.trigger(INGEST, {"date_to": str(YESTERDAY), "periods": "year"})
-        waiting = {("crawl", "x"): "deferred", ("crawl", "mastodon"): "failed"}
-        wait_until(lambda: waiting.items() <= up.states(run).items(), lambda: up.states(run))
+        wait_until(lambda: up.states(run).get(("crawl", "x")) == "deferred", lambda: up.states(run))
         assert "x: waiting until" in up.api.call("GET", run_path(run))["note"]
-
-        # Stand in for the hour's passing: forget the wait, and clear the task.
-        storage.remove(home.crawl / "x")
-        up.clear(run, "crawl", up.task(run, "crawl", "x")["map_index"])
         run = up.finished(run)
     assert run["state"] == "failed"
-    assert "mastodon: " in run["note"]
+    assert "crawl failed: mastodon: " in run["note"]
+    assert up.task(run, "crawl", "mastodon")["end_date"] < up.task(run, "crawl", "x")["end_date"]
     assert "waiting" not in run["note"]
     assert up.task(run, "filter")["state"] == "success"
     assert x.requests[-1].bearer == SECRET

@@ -54,7 +54,6 @@ def test_the_days_picked_in_another_time_zone_are_the_days_that_run(page, up, ho
 def test_a_number_out_of_range_is_refused_and_not_changed(page, up):
     runs = len(up.api.runs(BUILD))
     form = trigger_form(page, BUILD)
-    form.get_by_role("button", name="The walk").click()
     field = form.locator("[name=element_max_rounds]")
     field.fill("20000")
     field.blur()
@@ -98,8 +97,9 @@ def test_a_release_is_rejected_asked_about_again_and_approved_as_it_was_reviewed
     assert "it was rejected" in up.finished(run)["note"]
     assert store.current().name == before
 
+    assert compare.endswith(f"release={new}&old={before}")
     page.goto(compare)
-    expect(page.frame_locator("iframe").locator("main")).to_contain_text(before)
+    expect(page.frame_locator("iframe").locator("main")).to_contain_text("What changed")
 
     up.clear(run, "lexicon.approve", 0)
     open_request()
@@ -108,5 +108,5 @@ def test_a_release_is_rejected_asked_about_again_and_approved_as_it_was_reviewed
     run = up.finished(run)
     dictionary.unlink()
     assert (run["state"], store.current().name) == ("success", new)
-    assert "rejected" not in run["note"]
+    assert not re.search("rejected|waiting", run["note"])
     assert {event["name"] for event in up.events(run)} >= {"lexicon", "shares"}

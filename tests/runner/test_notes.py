@@ -27,5 +27,6 @@ def test_a_note_fits_keeps_a_persons_words_and_is_replaced_rather_than_added_to(
 
 def test_a_note_that_is_cut_short_says_so():
     note = run_note([f"line {number}" for number in range(500)], "/status")
-    assert "- line 0\n- line 1\n" in note
+    assert note.startswith("**This run:** line 0. line 1. line 2")
+    assert "\n- line 50\n- line 51\n" in note
     assert note.endswith("and more, in the tasks' logs")
