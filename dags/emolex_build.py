@@ -12,6 +12,7 @@ Each run's note says what it did.
 | `count_pairs` | Counts word pairs. |
 | `infer_emoticons` | Gives each emoticon a distribution over the emotions. |
 | `walk` | Spreads the emotions of emoticons and seeds to words. |
+| `learn_words` | Finds the new and changed words in all the posts. |
 | `refine` | Turns the walk's result into the final entries and term weights. |
 | `evaluate` | Measures the lexicon on held-out sentences. |
 | `publish` | Writes a release. If it passes the gate, makes it current and updates the asset `lexicon`. |

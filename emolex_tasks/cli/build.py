@@ -10,7 +10,9 @@ from emolex_tasks.cli.ingest import DateColumn, DayOrder, Encoding, TextColumn, 
 from emolex_tasks.common.errors import UserError
 from emolex_tasks.config.workspace import Workspace
 
-Emotions = Annotated[str | None, typer.Option(help="dutir7, ekman6, smp5, ucomp, or your own TOML file.")]
+Emotions = Annotated[
+    str | None, typer.Option(help="dutir7, ekman6, polarity, smp5, ucomp, or a file of your own categories.")
+]
 
 
 def build(
@@ -24,6 +26,13 @@ def build(
     ] = None,
     emotions: Emotions = None,
     labels: Annotated[list[Path] | None, typer.Option(help="Labelled sentences to learn from.")] = None,
+    label_text_column: Annotated[
+        str | None, typer.Option(help="Their text column, by name or number.")
+    ] = None,
+    label_column: Annotated[str | None, typer.Option(help="Their label column, by name or number.")] = None,
+    label_names: Annotated[
+        str | None, typer.Option(help="What their numbers mean: 1=anger,2=fear, or a file.")
+    ] = None,
     test: Annotated[Path | None, typer.Option(help="Labelled sentences that are only measured on.")] = None,
     reference: Annotated[Path | None, typer.Option(help="A lexicon that is only measured against.")] = None,
     prior: Annotated[Path | None, typer.Option(help="A lexicon to learn from, such as DUTIR.")] = None,
@@ -75,6 +84,9 @@ def build(
             "emotions": scheme_argument(emotions),
             "labels": labels and [path.resolve() for path in labels],
             **{name: path and path.resolve() for name, path in paths.items()},
+            "label_text_column": label_text_column,
+            "label_column": label_column,
+            "label_names": label_names if "," in (label_names or "") else scheme_argument(label_names),
             "starter": starter,
             "baselines": baselines or None,
             "tune": tune or None,
@@ -127,7 +139,7 @@ def build(
 
 
 def scheme_argument(emotions: str | None) -> str | None:
-    """A scheme's file is named from where the command is run, not from the workspace."""
+    """A file is named from where the command is run, not from the workspace."""
     return str(Path(emotions).resolve()) if emotions and Path(emotions).is_file() else emotions
 
 

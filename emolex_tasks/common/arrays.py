@@ -32,3 +32,8 @@ def rounded_shares(distributions: np.ndarray, decimals: int) -> np.ndarray:
     rounded = np.round(distributions, decimals)
     rounded[np.arange(len(rounded)), distributions.argmax(axis=1)] += 1 - rounded.sum(axis=1)
     return rounded
+
+
+def standardised(matrix: np.ndarray) -> np.ndarray:
+    """Each column with mean 0 and standard deviation 1."""
+    return ((matrix - matrix.mean(axis=0)) / matrix.std(axis=0).clip(1e-6)).astype(np.float32)

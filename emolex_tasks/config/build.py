@@ -23,11 +23,12 @@ METHODS = {
 STAGE_SETTINGS = {
     "aggregate": (
         *("method", "emotions", "labels", "test", "starter", "seeds", "word_lists", "dictionary", "engine"),
-        *("min_count", "max_posts", "without"),
+        *("min_count", "max_posts", "without", "label_text_column", "label_column", "label_names"),
     ),
     "infer_emoticons": (),
     "walk": ("b1", "b2", "tau", "eps", "max_rounds", "tune", "baselines"),
-    "refine": ("prior", "overrides", "by_pos"),
+    "learn_words": ("overrides",),
+    "refine": ("prior", "by_pos"),
     "evaluate": ("reference",),
 }
 Part = Literal[
@@ -41,6 +42,13 @@ class LexiconSettings(Section):
     method: str = Field("refined", description="How the lexicon is computed.")
     emotions: str | None = Field(None, description="A scheme's name or file; by default the language's own.")
     labels: list[Path] = Field([], description="Labelled sentences to learn from.")
+    label_text_column: str | None = Field(
+        None, description="The labelled files' text column, by name or number."
+    )
+    label_column: str | None = Field(None, description="Their label column, by name or number.")
+    label_names: str | None = Field(
+        None, description="What their numbers mean, such as 1=anger,2=fear; or a file."
+    )
     test: Path | None = Field(None, description="Labelled sentences that are only measured on.")
     reference: Path | None = Field(None, description="A lexicon that is only measured against.")
     prior: Path | None = Field(None, description="A reference lexicon that `refined` learns from.")

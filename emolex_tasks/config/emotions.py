@@ -16,20 +16,9 @@ NEUTRAL = "neutral"
 NEUTRAL_LABELS = frozenset({NEUTRAL, "none", "null", "others", "no emotion", "中性", "无", "无情绪"})
 # Names of the other columns in a lexicon or a scored file.
 RESERVED = NEUTRAL_LABELS | {
-    "term",
-    "text",
-    "emotion",
-    "emotion2",
-    "polarity",
-    "posts",
-    "pos",
-    "kind",
-    "weight",
-    "strength",
-    "soa",
-    "texts",
-    "emoticon",
-    "labelled",
+    *("term", "emotion", "emotion2", "polarity", "strength", "posts", "pos", "kind", "weight", "soa"),
+    *("origin", "evidence", "starter_posts", "starter_emotion", "emoticon", "labelled"),
+    *("text", "texts", "lang", "valence", "intensity", "words", "matched"),
 }
 
 
@@ -120,7 +109,8 @@ def find_scheme(name_or_file: str, home: Path) -> Scheme:
     path = home / name_or_file
     if not path.is_file():
         raise UserError(
-            f"no emotion scheme {name_or_file!r}; give a TOML file or {', '.join(resources.shipped_schemes())}"
+            f"no emotion scheme {name_or_file!r}; "
+            f"give a TOML file, a list of words, or {', '.join(resources.shipped_schemes())}"
         )
     try:
         scheme = Scheme.from_tables(path.stem, read_toml(path))
@@ -130,8 +120,12 @@ def find_scheme(name_or_file: str, home: Path) -> Scheme:
             f"{path}: write one [table] per emotion, with polarity (a whole number), "
             "seeds and also (lists of text), and negated (an emotion)"
         ) from error
-    if len(scheme) < 2:
-        raise UserError(f"{path}: a scheme needs at least two emotions")
+    return check_scheme(scheme, path)
+
+
+def check_scheme(scheme: Scheme, path: Path) -> Scheme:
+    if not scheme.emotions:
+        raise UserError(f"{path} names no emotion")
     if taken := RESERVED.intersection(map(str.lower, scheme.names)):
         raise UserError(
             f"{path}: {min(taken)!r} is the name of another column; call that emotion something else"

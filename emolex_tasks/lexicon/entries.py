@@ -28,13 +28,13 @@ def entry_table(
     if strength is None:
         strength = distributions.max(axis=1) * posts / (posts + HALF_TRUST_POSTS)
     names = pa.array(scheme.names)
-    has_second = np.take_along_axis(distributions, top[:, 1:], axis=1)[:, 0] > 0
+    has_second = np.count_nonzero(distributions, axis=1) > 1
     table = pa.table(
         {
             "term": pa.array(terms, pa.string()),
             **dict(zip(scheme.names, np.round(distributions, 7).T, strict=True)),
             "emotion": names.take(top[:, 0]),
-            "emotion2": names.take(pa.array(top[:, 1], mask=~has_second)),
+            "emotion2": names.take(pa.array(top[:, -1], mask=~has_second)),
             "polarity": np.round(distributions @ scheme.polarities, 4),
             "strength": np.round(strength, 4),
             "posts": posts.astype(np.int64),

@@ -1,6 +1,7 @@
 """Tells the words that name or voice a feeling ("traurig") from those that only go with one ("Tod")."""
 
 from collections.abc import Iterable, Iterator
+from operator import add
 
 import pyarrow as pa
 
@@ -24,9 +25,16 @@ def with_kinds(entries: pa.Table, pack: Pack, scheme: Scheme, seeds: Iterable[st
     listed = {word for word, _ in feelings}.union(seed.removeprefix("#") for seed in seeds)
     stems = {(stem, i) for word, i in feelings for stem in (_stems(word) if pack.spaced else [word])}
 
+    beginnings = {stem[: SHORTEST_STEM if pack.spaced else 2] for stem, _ in stems}
+
     def is_emotional(term: str, emotion: str) -> bool:
+        if term in listed:
+            return True
+        starts = [term[:SHORTEST_STEM]] if pack.spaced else map(add, term, term[1:])
+        if term in pack.associated or beginnings.isdisjoint(starts):  # true of nearly all, and quick
+            return False
         number, cores = scheme.names.index(emotion), _stems(term) if pack.spaced else _runs(term)
-        return term in listed or (term not in pack.associated and any((x, number) in stems for x in cores))
+        return any((core, number) in stems for core in cores)
 
     found = map(is_emotional, entries["term"].to_pylist(), entries["emotion"].to_pylist())
     kinds = pa.array([EMOTIONAL if is_so else ASSOCIATED for is_so in found], pa.string())

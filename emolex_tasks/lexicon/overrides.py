@@ -1,6 +1,7 @@
 """A user's last word on some words: `word, emotion` pins one, and `word, ban` removes one."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from itertools import compress
 from pathlib import Path
@@ -23,6 +24,7 @@ WORD_COLUMNS = ("term", "word", "词语")
 LABEL_NAMES = ("emotion", "label", "情绪")
 BAN_WORDS = ("ban", "banned", "neutral", "none")
 PIN_WEIGHT = 12.0  # about as strong as the strongest words that a corpus gives
+_ESCAPE = re.compile(r"^'(?=[=+@-])")  # which keeps a spreadsheet from reading a word as a formula
 _CHINESE = re.compile("[一-鿿]")
 
 
@@ -31,7 +33,10 @@ class Overrides:
     pins: dict[str, int] = field(default_factory=dict)
     bans: frozenset[str] = frozenset()
 
-    def applied(self, scorer: Scorer, entries: pa.Table) -> tuple[Scorer, pa.Table]:
+    def applied(
+        self, scorer: Scorer, entries: pa.Table, counts: Mapping[str, int] = {}
+    ) -> tuple[Scorer, pa.Table]:
+        """`counts` has the posts of pinned words that are not among the entries."""
         words = sorted({*self.pins, *self.bans})
         if not words:
             return scorer, entries
@@ -40,11 +45,18 @@ class Overrides:
         listed = {word: emotion for word, emotion in self.pins.items() if word not in emoticons}
         one_hot = np.eye(len(scheme))
         known = {row["term"]: row for row in entries.filter(pc.field("term").isin(words)).to_pylist()}
-        posts = np.array([known.get(word, {}).get("posts", 0) for word in listed], int)
+        posts = np.array([counts.get(word, known.get(word, {}).get("posts", 0)) for word in listed], int)
         tags = [known.get(word, {}).get("pos", "") for word in listed]
         rows = entry_table(
             scheme, list(listed), one_hot[list(listed.values())], posts, tags, np.ones(len(posts))
         )
+        if "origin" in entries.column_names:
+            others = [known.get(word, {}).get("starter_posts", 0) for word in rows["term"].to_pylist()]
+            further = {"origin": ["user"] * len(rows), "evidence": [0] * len(rows), "starter_posts": others}
+            for column in entries.drop_columns(rows.column_names).schema:
+                rows = rows.append_column(
+                    column, pa.array(further.get(column.name, [None] * len(rows)), column.type)
+                )
         entries = pa.concat_tables(
             [rows, entries.filter(~pc.field("term").isin(words))], promote_options="default"
         )
@@ -69,8 +81,7 @@ class Overrides:
 
 def read_overrides(path: Path, scheme: Scheme, tokenizer: Tokenizer) -> Overrides:
     pins, bans = {}, set()
-    rows = [row if len(row) > 1 else row[0].rsplit(maxsplit=1) for row in read_rows(path)]
-    for word, action in _words_and_actions(rows):
+    for word, action in read_marks(path):
         (term,) = tokenizer.terms([word])
         if not term or (tokenizer.pack.spaced and _CHINESE.search(term)):
             continue
@@ -85,13 +96,17 @@ def read_overrides(path: Path, scheme: Scheme, tokenizer: Tokenizer) -> Override
     return Overrides({word: emotion for word, emotion in pins.items() if word not in bans}, frozenset(bans))
 
 
-def _words_and_actions(rows: list[list[str]]) -> list[tuple[str, str]]:
-    """From the columns that a header names, or else the first two."""
-    start, word, action = 0, 0, 1
+def read_marks(path: Path) -> list[tuple[str, str]]:
+    """Each word and what is written after it. Under a header, as in a review sheet, unmarked rows are skipped."""
+    rows = read_rows(path)
     for number, names in enumerate([cell.lower() for cell in row] for row in rows[:5]):
-        if found := [i for i, name in enumerate(names) if name in WORD_COLUMNS]:
-            start, word = number + 1, found[0]
-            action = next((i for i, name in enumerate(names) if name in LABEL_NAMES), word + 1)
-            break
-    cells = [dict(enumerate(row)) for row in rows[start:]]
-    return [(row.get(word, ""), row.get(action, "")) for row in cells]
+        if len(names) > 1 and (found := [i for i, name in enumerate(names) if name in WORD_COLUMNS]):
+            action = next((i for i, name in enumerate(names) if name in LABEL_NAMES), found[0] + 1)
+            marked = [row for row in rows[number + 1 :] if len(row) > max(action, found[0]) and row[action]]
+            return [(_ESCAPE.sub("", row[found[0]]), row[action]) for row in marked]
+    cells = [[*(row if len(row) > 1 else row[0].rsplit(maxsplit=1)), ""] for row in rows]
+    return [
+        (row[0], row[1])
+        for row in cells
+        if row[0].lower() not in WORD_COLUMNS or row[1].lower() not in LABEL_NAMES
+    ]

@@ -1,5 +1,6 @@
 """The `Method` protocol, and the data that goes into a method and comes out of it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib import import_module
@@ -16,7 +17,9 @@ from emolex_tasks.corpus.counts import posts_holding
 from emolex_tasks.corpus.segmented import Pieces
 from emolex_tasks.lexicon.draft import Draft
 from emolex_tasks.methods.inputs import Inputs, Vectors, as_matrix
+from emolex_tasks.text.hashing import row_keys
 from emolex_tasks.text.merges import Merge
+from emolex_tasks.text.tokens import Tokens
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,7 @@ class Needs:
     scheme: str | None = None  # the default emotions, if not the language's
     walk: tuple[float, float] | None = None  # b1 and b2 of the random walk, if it is to be run
     posts: bool = False  # the posts' tokens beside the counts, with negated posts and every emoticon
+    corpus: bool = False  # all the distinct posts, for `learn_words`
     max_posts: int | None = None
     starter: bool = False
     cues: bool = False
@@ -65,6 +69,61 @@ class Counts:
 
 
 @dataclass(frozen=True)
+class Corpus:
+    """All the distinct posts, a block at a time, so that they need not fit in memory together.
+
+    A post with the key 0 is held out: it is counted, but not learned from.
+    """
+
+    vocabulary: Tokens
+    blocks: int
+    block: Callable[[int], tuple[Tokens, np.ndarray]]  # its posts over that vocabulary, and a key for each
+
+    @classmethod
+    def of(cls, posts: Tokens) -> "Corpus":
+        return cls(posts, 1, lambda _: (posts, row_keys(posts)))
+
+
+@dataclass(frozen=True)
+class LearnedWord:
+    """A word with weights in the starter's emotions, or a word of one of the user's own categories."""
+
+    evidence: float  # in log-odds beyond the threshold
+    starter_emotion: str | None = None  # if the starter gives it another one
+    weights: list[float] = field(default_factory=list)
+    negated: list[float] = field(default_factory=list)
+    category: str = ""
+
+
+@dataclass(frozen=True)
+class Recovery:
+    """Of the starter's clear emotion words, each hidden in turn: the shares that were found again, and rightly."""
+
+    words: int
+    polarity: float
+    emotion: float
+
+
+@dataclass(frozen=True)
+class Learning:
+    words: dict[str, LearnedWord] = field(default_factory=dict)
+    posts: dict[str, int] = field(default_factory=dict)  # that hold each learned or listed word
+    known_words: int = 0  # the starter's emotion words that are common enough here to learn from
+    recovery: Recovery | None = None  # None if they are too few
+
+
+@dataclass(frozen=True)
+class LabelCheck:
+    """Macro-F1 without and with the labels, by cross-validation, and a 95% interval of the gain."""
+
+    sentences: int
+    before: float
+    after: float
+    gain_low: float
+    gain_high: float
+
+
+@dataclass(frozen=True)
 class Evidence:
     """What the stages have computed from the corpus so far."""
 
@@ -72,6 +131,7 @@ class Evidence:
     posts: Pieces | None = None
     emoticons: Vectors = field(default_factory=dict)
     walk: np.ndarray | None = None  # (candidate word, emotion)
+    learning: Learning = field(default_factory=Learning)
 
     def signal_vectors(self, inputs: Inputs) -> np.ndarray:
         names = self.counts.emoticons + self.counts.seeds
@@ -90,6 +150,7 @@ class Fit:
     lexicon: Draft
     converged: bool | None = None  # None for a method that optimises nothing
     files: dict[str, pa.Table | dict[str, Any]] = field(default_factory=dict)  # further files of the release
+    label_check: LabelCheck | None = None
 
 
 class Method(Protocol):
@@ -118,6 +179,10 @@ class Method(Protocol):
         return Emoticons(
             counts.emoticons, normalise_rows(labelled), counts.signal_posts[counts.columns("emoticons")]
         )
+
+    def learn_words(self, inputs: Inputs, corpus: Corpus, counts: Counts) -> Learning:
+        """Called only if `needs.corpus`."""
+        return Learning()
 
     def fit(self, inputs: Inputs, evidence: Evidence) -> Fit: ...
 

@@ -92,6 +92,20 @@ class Inputs:
         return {word: vector for word, vector in self.seeds.items() if shipped.get(word) != vector.argmax()}
 
     @cached_property
+    def category_seeds(self) -> dict[str, str]:
+        """The seeds of the classes that none of the starter's emotions counts as, each with its class."""
+        is_own = (
+            ~self.scheme.folding(self.starter.emotions).any(axis=0)
+            if self.starter
+            else np.zeros(len(self.scheme))
+        )
+        return {
+            word: self.scheme.names[row.argmax()]
+            for word, row in self.own_seeds.items()
+            if is_own[row.argmax()]
+        }
+
+    @cached_property
     def cues(self) -> Vectors:
         """The seeds and, if the method needs them, the language's longer lists of emotion words."""
         return (self.one_hot(self.pack.cues) if self.with_cues else {}) | self.seeds

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from emolex_tasks.common import storage
 from emolex_tasks.config.settings import validated
+from emolex_tasks.methods.base import LabelCheck, Recovery
 
 FORMAT_VERSION = 1
 MANIFEST_FILE = "manifest.json"
@@ -57,6 +58,14 @@ class Funnel(Record):
     used: int
 
 
+class LearningRecord(Record):
+    posts: int  # distinct texts
+    known_words: int
+    recovery: Recovery | None  # None if the corpus is too small to teach any word
+    new: int
+    changed: int
+
+
 class ReleaseManifest(Record):
     format_version: int = FORMAT_VERSION
     emolex: str
@@ -72,6 +81,8 @@ class ReleaseManifest(Record):
     converged: bool | None = None  # the method's optimiser
     funnel: Funnel
     walk: dict[str, Any]  # its weights and convergence; for `soa`, the seed hashtags' posts
+    learning: LearningRecord | None = None
+    label_check: LabelCheck | None = None
     entries: int
     entries_per_emotion: dict[str, int]
     evaluation: EvaluationKind | None = None

@@ -1,5 +1,7 @@
 """Finds words that the segmenter cuts apart: pairs that stick together, and are used freely as a whole."""
 
+from itertools import compress
+
 import numpy as np
 
 from emolex_tasks.text.merges import Merge, Merger, neighbours
@@ -75,3 +77,18 @@ def merges_for(words: list[str], tokenizer: Tokenizer) -> list[Merge]:
         if "".join(parts) == word and word.isalnum():
             merges |= {("".join(parts[:i]), parts[i]) for i in range(1, len(parts))}
     return sorted(merges)
+
+
+def is_han(characters: np.ndarray) -> np.ndarray:
+    return (characters >= "一") & (characters <= "鿿")
+
+
+def is_guessed(words: list[str]) -> np.ndarray:
+    """Which of these Chinese tokens the segmenter's dictionary lacks, so that it made them from characters."""
+    import rjieba
+
+    guessed = is_han(np.array(words, "U1"))
+    guessed[guessed] = [
+        len(word) > 1 and len(rjieba.cut(word, False)) > 1 for word in compress(words, guessed)
+    ]
+    return guessed

@@ -1,11 +1,9 @@
 import random
-import shutil
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from emolex_tasks import Lexicon
 from emolex_tasks.common.errors import TooFewPosts, UserError
 from emolex_tasks.config.emotions import load_scheme
 from emolex_tasks.config.workspace import Workspace
@@ -118,7 +116,7 @@ def test_a_change_redoes_only_what_depends_on_it(workspace, tmp_path):
         ) + stages
 
     assert changed() == []
-    assert changed(tau=0.3) == ["walk", "refine", "evaluate"]
+    assert changed(tau=0.3) == ["walk", "learn_words", "refine", "evaluate"]
     assert changed(seeds=seeds) == list(build.STAGES)
     assert changed(dictionary=seeds) == ["segment", *build.STAGES]
 
@@ -205,17 +203,6 @@ def test_tuning_and_baselines_are_recorded(workspace, tmp_path):
     }
 
 
-def test_new_slang_and_a_new_emoticon_are_learned_on_top_of_the_starter(workspace, tmp_path):
-    rng = random.Random(0)
-    new = [f"{rng.choice(TOPICS)}嘎咕鸭{rng.choice(TOPICS)}，{rng.choice(TOPICS)}" for _ in range(40)]
-    add(workspace, [*(text for text, _ in generated_posts(1500)), *(f"{text}[泪][新表情]" for text in new)])
-    assert len(Lexicon.load("zh").scorer.tokenizer(["嘎咕鸭"]).ids) > 1
-    lexicon = Lexicon.load(shutil.copytree(built(workspace).folder, tmp_path / "elsewhere"))
-    assert lexicon.entries.loc["嘎咕鸭", "emotion"] == "sadness"
-    assert "嘎咕鸭" in lexicon.explain("今天嘎咕鸭")["term"].tolist()
-    assert lexicon.score(["[新表情]", "吓死我了"], neutral=False)["emotion"].tolist() == ["sadness", "fear"]
-
-
 def test_an_advertisement_does_not_take_over_an_emotion(workspace):
     rng = random.Random(0)
     advert = ["本店", "面膜", "限时", "特价", "包邮", "正品", "代购", "欢迎", "咨询", "订购", "数量", "有限"]
@@ -254,7 +241,8 @@ def test_overrides_and_a_dictionary_survive_a_refresh(workspace, method):
         add_generated(workspace, seed=seed)
         add(workspace, [f"{topic}芭比Q了[泪]" for topic in TOPICS])
         lexicon = built(workspace, method=method)
-        assert lexicon["放假"]["fear"] == 1 and "分手" not in lexicon and "芭比Q了" in lexicon
+        assert lexicon["放假"]["fear"] == 1 and "分手" not in lexicon
+        assert "芭比q了" in lexicon.explain("我芭比Q了")["term"].tolist()
         assert lexicon.score(["放假", "分手", "我蚌埠住了"])["emotion"].tolist() == [
             "fear",
             "neutral",

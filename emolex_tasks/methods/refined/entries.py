@@ -18,36 +18,77 @@ from emolex_tasks.text.usage import usages
 
 
 def refined_entries(features: Features, scorer: Scorer) -> pa.Table:
-    inputs, tags, starter, p = features.inputs, features.evidence.counts.tags, features.starter, features.p
-    wholes = features.terms.wholes
-    posts = dict(zip(wholes.vocabulary, features.support.tolist(), strict=False))
-    is_common = (features.support * features.steadiness)[: len(posts)] >= p.min_count
-    admitted = inputs.listed_words | coinages(tags, inputs.pack)
-    common = compress(wholes.vocabulary, eligible(wholes, tags, inputs.pack, admitted) & is_common)
-    own = [w for w in common if w in inputs.listed_words or not is_fragment(w, tags.get(w, ""), inputs.pack)]
-    own += compress(wholes.vocabulary, wholes.among(set(inputs.cues)) & (wholes.kinds == Kind.WORD))
-    facts = {word: (posts[word], tags.get(word, "")) for word in own} | (
-        starter.entries(posts) if starter else {}
+    inputs, learning, p = features.inputs, features.evidence.learning, features.p
+    starter = inputs.starter.table if inputs.starter else pa.table({"term": [], "posts": [], "pos": []})
+    known, known_posts, known_tags = (starter[name].to_pylist() for name in ("term", "posts", "pos"))
+    starter_posts = dict(zip(known, known_posts, strict=True))
+    tags = features.evidence.counts.tags | dict(zip(known, known_tags, strict=True))
+    posts = (
+        learning.posts
+        if inputs.starter
+        else dict(zip(features.terms.names, features.support.tolist(), strict=True))
     )
+    cues = compress(inputs.cues, inputs.tokenizer.kinds(list(inputs.cues)) == Kind.WORD)
+    words = sorted({*known, *cues, *learning.words, *(() if inputs.starter else _common_words(features))})
 
-    words = sorted(facts)
-    counts, word_tags = np.array([facts[word][0] for word in words], int), [facts[word][1] for word in words]
-    is_cue = np.array([word in inputs.cues for word in words], bool)
-    is_noun = np.array([tag.startswith(("n", "x")) for tag in word_tags], bool) & ~is_cue
-    distributions, chance = weights.alone(scorer.vectors(words), scorer.bias)
-    trust = np.where(is_cue, 1, counts / (counts + HALF_TRUST_POSTS)) * np.where(is_noun, p.noun_discount, 1)
+    own, others = (
+        np.array([counts.get(word, 0) for word in words], int) for counts in (posts, starter_posts)
+    )
+    is_listed = np.array([word in inputs.cues or word in learning.words for word in words], bool)
+    is_noun = np.array([tags.get(word, "").startswith(("n", "x")) for word in words], bool) & ~is_listed
+    vectors = scorer.vectors(words)
+    distributions, chance = weights.alone(vectors, scorer.bias)
+    trust = np.where(
+        [word in inputs.cues for word in words], 1, (own + others) / (own + others + HALF_TRUST_POSTS)
+    )
     weakest = np.minimum(
         np.where(is_noun, p.min_noun_lift, p.min_word_lift) / len(inputs.scheme), p.max_needed_share
     )
-    kept = is_cue | (distributions.max(axis=1) >= weakest)
+    kept = is_listed | (distributions.max(axis=1) >= weakest)
+    if inputs.starter and not inputs.training and inputs.scheme.names == inputs.starter.emotions:
+        kept[:] = True
+    elif inputs.starter and not inputs.scheme.folding(inputs.starter.emotions).any(axis=1).all():
+        kept &= (vectors / np.sqrt(2) + scorer.bias).argmax(axis=1) < len(
+            inputs.scheme
+        )  # not another emotion's
+    words = list(compress(words, kept))
     return entry_table(
         inputs.scheme,
-        list(compress(words, kept)),
+        words,
         rounded_shares(distributions[kept], 4),
-        counts[kept],
-        list(compress(word_tags, kept)),
-        (chance * trust)[kept],
+        own[kept],
+        [tags.get(word, "") for word in words],
+        (chance * trust * np.where(is_noun, p.noun_discount, 1))[kept],
+        **(_origins(words, features) | {"starter_posts": others[kept]} if inputs.starter else {}),
     )
+
+
+def _origins(words: list[str], features: Features) -> dict[str, pa.Array]:
+    learned = [features.evidence.learning.words.get(word) for word in words]
+    origins = [
+        "user"
+        if word in features.inputs.own_seeds
+        else "starter"
+        if not x
+        else "changed"
+        if x.starter_emotion
+        else "new"
+        for word, x in zip(words, learned, strict=True)
+    ]
+    return {
+        "origin": pa.array(origins, pa.string()),
+        "starter_emotion": pa.array([x and x.starter_emotion for x in learned], pa.string()),
+        "evidence": pa.array([round(x.evidence, 2) if x else 0 for x in learned], pa.float64()),
+    }
+
+
+def _common_words(features: Features) -> list[str]:
+    """The corpus's content words, for a build with no starter."""
+    inputs, tags, wholes = features.inputs, features.evidence.counts.tags, features.terms.wholes
+    is_common = (features.support * features.steadiness)[: len(wholes.vocabulary)] >= features.p.min_count
+    admitted = inputs.listed_words | coinages(tags, inputs.pack)
+    common = compress(wholes.vocabulary, eligible(wholes, tags, inputs.pack, admitted) & is_common)
+    return [w for w in common if w in inputs.listed_words or not is_fragment(w, tags.get(w, ""), inputs.pack)]
 
 
 def entries_by_pos(features: Features, tokens: Tokens, entries: pa.Table) -> pa.Table:

@@ -73,7 +73,7 @@ class Features:
     def said_by_user(self) -> np.ndarray:
         """How far the user's own seeds and reference lexicon speak for each row."""
         seeds, prior = (
-            self._listed(words).any(axis=1) for words in (self.inputs.own_seeds, self.inputs.prior or {})
+            self._listed(words).any(axis=1) for words in (self._own_seeds, self.inputs.prior or {})
         )
         return np.maximum(seeds, self.p.prior_share * prior)
 
@@ -84,8 +84,15 @@ class Features:
 
     def stated(self) -> np.ndarray:
         """The emotions that the user gave to rows: by seeds, or by a scheme, for which no mix was learned."""
-        is_shipped = self.inputs.scheme.name in shipped_schemes()
-        return self._listed(self.inputs.own_seeds if is_shipped else self.inputs.cues)
+        is_mixed = self.starter or self.inputs.scheme.name in shipped_schemes()
+        return self._listed(self._own_seeds if is_mixed else self.inputs.cues)
+
+    @cached_property
+    def _own_seeds(self) -> Vectors:
+        """Those of the user's own categories are in the adapted starter already."""
+        return {
+            word: row for word, row in self.inputs.own_seeds.items() if word not in self.inputs.category_seeds
+        }
 
     @cached_property
     def _emoticon(self) -> np.ndarray:
@@ -103,8 +110,8 @@ class Features:
     def labels(self) -> np.ndarray:
         labels = weights.soft_labels(self.holds @ (self._emoticon + self._cue))
         silent = np.flatnonzero(~labels.any(axis=1))
-        if self.starter and (guessed := self.starter.guess(self.terms.posts[silent])) is not None:
-            labels[silent] = guessed
+        if self.starter:
+            labels[silent] = self.starter.guess(self.terms.posts[silent])
         return labels
 
     def _listed(self, vectors: Vectors) -> np.ndarray:

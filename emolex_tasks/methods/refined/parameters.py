@@ -28,13 +28,35 @@ class Parameters:
     mix_penalty: float = 10.0
     steps: int = 40
 
-    # The starter, which also learned from labels, and a `prior` lexicon
-    max_corpus_share: float = 0.25  # of the weight of a term that the starter knows
-    known_term_posts: int = 300  # with this many posts, such a term gets half of that share
-    new_term_posts: int = (
-        10  # with this many posts, a new word's weight is half its own and half its n-grams'
+    # Beside the starter
+    new_emoticon_posts: int = 10  # with this many posts, a new emoticon has half its weight
+    prior_share: float = 0.5  # of the weight of a word that a `prior` lexicon lists
+    max_cross_validated: int = 3000  # labelled sentences; more leave enough to hold some out
+
+    # A user's own categories, in log-odds
+    category_lag: float = 2.0  # behind neutral, in a text with none of the category's words
+    category_weight: float = 14.0  # of one of its words, which then decides a text of about 50 terms
+
+    # Learning words
+    max_uses: int = 300  # of one word, that are sampled
+    max_sampled_uses: int = 5_000_000
+    min_contexts: int = 8  # distinct ones, for a word to be judged
+    min_run_lift: float = 5.0  # how much more often than by chance two tokens must meet to be a word
+    min_run_cohesion: float = 0.25  # the share of a whole word's uses that a run made with it must take
+    max_bound_share: float = 0.5  # a word that has one same neighbour more often than this is a fragment
+    context_tokens: int = 2000
+    dimensions: int = 150
+    svd_words: int = 12_000
+    min_known_words: int = 50  # the starter's emotion words that must occur for a corpus to teach anything
+    false_positive_rate: float = 0.03  # among the starter's neutral words; it sets the threshold
+    topic_quantile: float = 0.25  # the share of neutral words whose neighbours do not rule them out
+    known_word_margin: float = (
+        2.5  # in log-odds, beyond the threshold, for a word that the starter calls neutral
     )
-    prior_share: float = 0.5
+    min_change_contexts: int = 30
+    min_change_odds: float = 3.0  # the log-odds of another emotion over the starter's
+    same_polarity_odds: float = 1.0
+    min_learned_share: float = 0.75  # of a clear word's weights, for a word at the threshold
 
     # Corrections
     short_text_terms: int = 8

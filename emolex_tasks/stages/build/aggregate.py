@@ -70,6 +70,7 @@ def _count_words(
             f"no {build.plan.lang} post is left for {build.plan.settings.method} "
             f"({wording.reasons(selection.dropped)}); add posts with emoticons or seed words"
         )
+    np.save(folder / "distinct.npy", selection.distinct)
     measured = selection.held_out or raw.between(0, IN_SAMPLE_POSTS).compact()
     Pieces(measured, pa.table({"row": np.arange(len(measured))})).save(folder, "measured")
 

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -11,10 +12,11 @@ from scipy import sparse
 from emolex_tasks.common import storage
 from emolex_tasks.corpus.segmented import Pieces
 from emolex_tasks.lexicon.entries import distributions_of
-from emolex_tasks.methods.base import Counts, Evidence
+from emolex_tasks.methods.base import Counts, Evidence, Learning
 from emolex_tasks.stages.build.context import Build
 
 EMOTICONS_FILE = "emoticons.parquet"
+LEARNING_FILE = "learning.json"
 _MATRICES = ("post_words", "post_signals", "word_signals")
 
 
@@ -33,18 +35,20 @@ def load_counts(build: Build) -> Counts:
 
 
 def load_evidence(build: Build, *, posts: bool = False, walk_of: str = "") -> Evidence:
-    """The counts and the emoticons, if inferred yet; on request the posts, and one method's walk."""
+    """The counts and what the stages after them have left so far; on request the posts, and one method's walk."""
     emoticons_file, emoticons = build.folder("infer_emoticons") / EMOTICONS_FILE, {}
     if emoticons_file.exists():
         table = pq.ParquetFile(emoticons_file).read()
         distributions = distributions_of(table, build.inputs.scheme)
         emoticons = dict(zip(table["emoticon"].to_pylist(), distributions, strict=True))
     walk_file = build.folder("walk") / f"{walk_of}.npy"
+    learning = build.folder("learn_words") / LEARNING_FILE
     return Evidence(
         load_counts(build),
         Pieces.load(build.folder("aggregate"), "used") if posts else None,
         emoticons,
         np.load(walk_file) if walk_file.exists() else None,
+        msgspec.json.decode(learning.read_bytes(), type=Learning) if learning.exists() else Learning(),
     )
 
 

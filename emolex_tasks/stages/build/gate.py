@@ -36,7 +36,9 @@ def objection(build: Build, release: Path, current: Path | None) -> str | None:
         if ours > theirs and _compared(sentences, overridden, old, new)[2]:
             return None  # surely better on the user's own test
     if (STARTERS / new.lang).is_dir():
-        probes = measure.EvaluationSet.of(probe_texts(Lexicon.load(new.lang)), new.scorer)
+        probes = measure.EvaluationSet.of(
+            probe_texts(build.inputs.starter or Lexicon.load(new.lang)), new.scorer
+        )
         ours, theirs, is_sure = _compared(probes, overridden | set(build.inputs.own_seeds), new, old)
         if is_sure and ours < SMALLEST_PROBE_SHARE * theirs:
             return (

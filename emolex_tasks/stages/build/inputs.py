@@ -1,12 +1,12 @@
 """Reads the files that a plan names, so that a bad one fails before any work is done."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from emolex_tasks.common.errors import UserError
-from emolex_tasks.config.emotions import find_scheme
 from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.corpus.marks import Quarantine, wording_keys
 from emolex_tasks.evaluation.labelled import Labelled, read_labelled
@@ -16,6 +16,7 @@ from emolex_tasks.lexicon.overrides import Overrides, read_overrides
 from emolex_tasks.methods.base import Needs
 from emolex_tasks.methods.inputs import Inputs, TrainingSet, Vectors
 from emolex_tasks.sources.files.word_lists import read_words
+from emolex_tasks.sources.schemes import read_scheme
 from emolex_tasks.stages.build.plan import Plan, digest
 from emolex_tasks.stages.ingest.segment import Segmentation
 
@@ -32,6 +33,7 @@ class BuildInputs(Inputs):
     quarantine: Quarantine
     reference: Reference | None
     ignored_labels: dict[str, int]
+    tested_labels: int  # left out of the training set, since they are test sentences
 
 
 def read_inputs(workspace: Workspace, plan: Plan, needs: Needs) -> BuildInputs:
@@ -41,15 +43,22 @@ def read_inputs(workspace: Workspace, plan: Plan, needs: Needs) -> BuildInputs:
             raise UserError(f"{name} changed while the build was running; start the build again")
     segmentation = Segmentation.of(workspace, lang, settings)
     tokenizer = segmentation.tokenizer
-    scheme = find_scheme(settings.emotions or needs.scheme or tokenizer.pack.emotions, workspace.home)
+    scheme = read_scheme(settings.emotions or needs.scheme or tokenizer.pack.emotions, workspace.home)
     seeds, prior, reference = (
         read_reference(path, scheme, tokenizer) if path else None
         for path in (settings.seeds, settings.prior, settings.reference)
     )
-    labels = TrainingSet.of(
-        [read_labelled(path, lang, scheme) for path in settings.labels], tokenizer, scheme
+    names_file = workspace.home / (settings.label_names or "")
+    labelled = partial(
+        read_labelled,
+        lang=lang,
+        scheme=scheme,
+        text_column=settings.label_text_column,
+        label_column=settings.label_column,
+        label_names=str(names_file) if str(names_file) in plan.digests else settings.label_names,
     )
-    test = read_labelled(settings.test, lang, scheme) if settings.test else _held_out(labels)
+    labels = TrainingSet.of([labelled(path) for path in settings.labels], tokenizer, scheme)
+    test = labelled(settings.test) if settings.test else _held_out(labels)
     quarantine = Quarantine(tokenizer(test.texts if test else []))
     training = labels.take(np.flatnonzero(labels.allowed.any(axis=1) & ~quarantine(labels.tokens)))
     if settings.tune and not training.allowed[:, :-1].any():
@@ -72,6 +81,7 @@ def read_inputs(workspace: Workspace, plan: Plan, needs: Needs) -> BuildInputs:
         quarantine=quarantine,
         reference=reference,
         ignored_labels=(seeds.ignored if seeds else {}) | labels.labelled.ignored(scheme),
+        tested_labels=int(labels.allowed.any(axis=1).sum()) - len(training),
     )
 
 

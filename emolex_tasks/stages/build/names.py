@@ -24,7 +24,7 @@ def name_tags(build: Build, db: DuckDBPyConnection, words: Iterable[str]) -> dic
     capitalised = set(build.inputs.tokenizer.terms(found))
     return {
         word: NAME_TAGS[0]
-        for word in words
+        for word in sorted(capitalised.union(words))
         if (word in capitalised or _lemma(word, build.inputs.pack).istitle())
         and not _is_noun(word, build.inputs.pack)
     }

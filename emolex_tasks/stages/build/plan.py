@@ -1,5 +1,6 @@
 """A plan fixes what one build will read, so that its stages agree while the corpus and settings move on."""
 
+import os
 from datetime import UTC, date, datetime, time, timedelta
 from functools import cached_property
 from importlib.metadata import version
@@ -37,8 +38,8 @@ class Plan(BaseModel, frozen=True):
         manifest, zone = read_manifest(workspace), ZoneInfo(workspace.settings.timezone)
         start, stop = _midnight(settings.date_from, 0, zone), _midnight(settings.date_to, 1, zone)
         files = [file for files in settings.files().values() for file in files]
-        if settings.emotions and (workspace.home / settings.emotions).is_file():
-            files.append(workspace.home / settings.emotions)
+        names_or_files = filter(None, (settings.emotions, settings.label_names))
+        files += [workspace.home / name for name in names_or_files if os.path.isfile(workspace.home / name)]  # noqa: PTH113
         shipped = [
             *resources.DATA.glob("schemes/*"),
             *resources.DATA.glob(f"packs/{lang}/*"),
@@ -70,9 +71,9 @@ class Plan(BaseModel, frozen=True):
             name: [self.digests[str(f)] for f in files] for name, files in self.settings.files().items()
         }
         named = {str(file) for files in self.settings.files().values() for file in files}
-        scheme_file = [d for file, d in self.digests.items() if file not in named]
+        other_files = [d for file, d in self.digests.items() if file not in named]
         names = sorted(part.name for part in self.slices)
-        so_far = storage.fingerprint(self.lang, names, self.start, self.stop, self.shipped, scheme_file)
+        so_far = storage.fingerprint(self.lang, names, self.start, self.stop, self.shipped, other_files)
         result = {}
         for stage, settings in STAGE_SETTINGS.items():
             result[stage] = so_far = storage.fingerprint(so_far, [values[name] for name in settings])

@@ -22,7 +22,7 @@ from emolex_tasks.stages.build import wording
 from emolex_tasks.stages.build.context import Build
 from emolex_tasks.stages.build.evidence import EMOTICONS_FILE
 from emolex_tasks.stages.build.gate import objection
-from emolex_tasks.stages.build.results import Aggregated, Published, Walked
+from emolex_tasks.stages.build.results import Aggregated, Fitted, Published, Walked, WordsLearned
 
 Results = Mapping[str, Any]  # by stage
 
@@ -113,9 +113,17 @@ def _manifest(build: Build, name: str, results: Results) -> records.ReleaseManif
         evaluation=evaluated.kind,
         metrics=evaluated.metrics | {"measured_on": wording.measured_on(evaluated)},
         baselines=evaluated.baselines,
-        notes=wording.notes(aggregated.unreached, is_cut_short, inputs.ignored_labels, inputs.scheme.name),
+        notes=wording.notes(inputs, aggregated.unreached, is_cut_short, fitted.label_check),
+        label_check=fitted.label_check,
+        learning=_learning(results["learn_words"], fitted),
         seconds={stage: result.seconds for stage, result in results.items()},
     )
+
+
+def _learning(learned: object, fitted: Fitted) -> records.LearningRecord | None:
+    if not isinstance(learned, WordsLearned):
+        return None
+    return records.LearningRecord(**dict(learned), new=len(fitted.new), changed=len(fitted.changed))
 
 
 def _inputs(build: Build, aggregated: Aggregated) -> records.ReleaseInputs:

@@ -4,6 +4,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal
 
+from emolex_tasks.methods.base import LabelCheck, Recovery
 from emolex_tasks.releases.manifest import EvaluationKind, Funnel
 from emolex_tasks.stages.cache import StageResult
 
@@ -42,7 +43,16 @@ class Walked(StageResult):
     changes: tuple[float, ...] = ()
 
 
+class WordsLearned(StageResult):
+    posts: int
+    known_words: int
+    recovery: Recovery | None
+
+
 class Fitted(StageResult):
+    new: dict[str, str]  # each word's emotion, the best supported first
+    changed: dict[str, str]
+    label_check: LabelCheck | None = None
     entries: int
     terms: int
     pins: int

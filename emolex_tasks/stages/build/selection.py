@@ -29,6 +29,7 @@ class Selection:
     used: Pieces
     held_out: Tokens | None  # to measure on, if there is no labelled test and there are posts to spare
     dropped: dict[str, int]
+    distinct: np.ndarray  # the places and keys of all the distinct pieces; a held-out one has the key 0
 
 
 def select(build: Build, db: DuckDBPyConnection, merger: Merger) -> Selection:
@@ -38,6 +39,7 @@ def select(build: Build, db: DuckDBPyConnection, merger: Merger) -> Selection:
         lambda: build.inputs.segmentation.vocabulary(build.plan.slices, merger.words),
     )
     needs = build.method.needs
+    every = np.array([distinct[name].to_numpy().astype(np.uint64) for name in ("place", "key")])
     if needs.max_posts and len(distinct) > needs.max_posts:
         dropped["beyond_max_posts"] = len(distinct) - needs.max_posts
         distinct = distinct[: needs.max_posts]
@@ -63,11 +65,11 @@ def select(build: Build, db: DuckDBPyConnection, merger: Merger) -> Selection:
     if build.inputs.test:
         drop("test_sentence", build.inputs.quarantine(tokens))
     elif (has_signal & is_left).sum() >= FEWEST_POSTS_TO_HOLD_OUT:
-        held_out = tokens.take(
-            in_order(drop("held_out", (keys % HELD_OUT_POSTS == 0) & has_signal))
-        ).compact()
+        rows = in_order(drop("held_out", (keys % HELD_OUT_POSTS == 0) & has_signal))
+        held_out = tokens.take(rows).compact()
+        every[1, numbers[rows]] = 0
     rows = in_order(np.flatnonzero(is_left))
-    return Selection(Pieces(tokens.take(rows), facts.take(rows)), held_out, dict(+dropped))
+    return Selection(Pieces(tokens.take(rows), facts.take(rows)), held_out, dict(+dropped), every)
 
 
 def _distinct(build: Build, db: DuckDBPyConnection) -> tuple[pa.Table, Counter[str]]:
@@ -96,12 +98,10 @@ def _with_signals(
     is_signal = entries.among({*build.inputs.cues, *build.inputs.kept_emoticons})
     is_signal |= build.method.needs.posts & (entries.kinds == Kind.EMOTICON)
     unsignalled = UNSIGNALLED_POSTS if build.inputs.starter else 0
-    by_place = np.argsort(places)
-    starts = np.searchsorted(places[by_place], np.arange(len(build.plan.slices) + 1) << 32)
+    members = rows_by_slice(places, len(build.plan.slices))
 
     def kept_of(number: int) -> tuple[Tokens, np.ndarray, np.ndarray]:
-        tokens, mine = shared.tokens(number), by_place[starts[number] : starts[number + 1]]
-        rows = places[mine] & 0xFFFFFFFF
+        tokens, (mine, rows) = shared.tokens(number), members[number]
         has_signal = merger(tokens).rows_with(is_signal)[rows]
         kept = has_signal | (mine < unsignalled)
         return tokens.take(rows[kept]), mine[kept], has_signal[kept]
@@ -110,6 +110,16 @@ def _with_signals(
     return Tokens.concatenate(parts), np.concatenate(numbers), np.concatenate(signalled)
 
 
+def rows_by_slice(places: np.ndarray, slices: int) -> list[tuple[np.ndarray, np.ndarray]]:
+    """For each slice: which of these places are in it, and their rows there."""
+    order = np.argsort(places)
+    parts = np.split(order, np.searchsorted(places[order], np.arange(1, slices) << 32))
+    return [(part, places[part] & 0xFFFFFFFF) for part in parts]
+
+
 def _is_surplus_variant(tokens: Tokens, keys: np.ndarray) -> np.ndarray:
-    shingles = hashing.shingle_keys(tokens, spam.SHINGLE_WORDS)
-    return ~spam.survives(spam.copies(*shingles), hashing.scramble(keys) / 2.0**64)
+    """Variants share many runs of words or, however short they are, differ only in numbers and punctuation."""
+    shingles = spam.copies(*hashing.shingle_keys(tokens, spam.SHINGLE_WORDS))
+    wording = hashing.row_keys(tokens.only(tokens.kinds <= Kind.HASHTAG))
+    _, which, repeats = np.unique(wording, return_inverse=True, return_counts=True)
+    return ~spam.survives(np.maximum(shingles, repeats[which]), hashing.scramble(keys) / 2.0**64)

@@ -3,10 +3,13 @@
 from typing import Any
 
 from emolex_tasks.evaluation import measure
+from emolex_tasks.methods.base import LabelCheck, Recovery
 from emolex_tasks.stages.build import results
+from emolex_tasks.stages.build.inputs import BuildInputs
 from emolex_tasks.stages.cache import StageResult
 from emolex_tasks.stages.ingest.segment import Filtered, Segmented
 
+LISTED_WORDS = 12
 _MEASURED_ON = {
     "held_out_labels": "held-out labels",
     "held_out_posts": "held-out posts",
@@ -55,15 +58,39 @@ def describe(result: StageResult) -> list[str]:
             return [
                 f"The walk (b1 {result.b1}, b2 {result.b2}) {outcome} after {len(result.changes)} rounds."
             ]
+        case results.WordsLearned(recovery=None):
+            return [
+                f"These {result.posts:,} distinct texts are too few to teach new words: "
+                f"only {result.known_words} of the starter's emotion words are common enough in them to learn from."
+            ]
+        case results.WordsLearned(recovery=Recovery() as recovery):
+            return [
+                f"Read {result.posts:,} distinct texts. Of {recovery.words:,} known emotion words, "
+                f"each hidden in turn, {recovery.polarity:.0%} came back with the right polarity "
+                f"and {recovery.emotion:.0%} with the right emotion."
+            ]
         case results.Fitted():
             overridden = f"; {result.pins} pinned, {result.bans} banned" if result.pins or result.bans else ""
-            return [f"Out: {result.entries:,} entries and {result.terms:,} term weights{overridden}."]
+            return [
+                f"Out: {result.entries:,} entries and {result.terms:,} term weights{overridden}.",
+                *_listed("New words", result.new),
+                *_listed("Changed words", result.changed),
+            ]
         case results.Evaluated():
             return _evaluated(result)
         case results.Published():
             size = f"Release {result.version} has {result.entries:,} entries: {result.path}"
             return [size, *result.notes, _OUTCOMES[result.status].format_map(dict(result))]
     return []
+
+
+def _listed(title: str, emotions: dict[str, str]) -> list[str]:
+    first = ", ".join(f"{word} ({emotion})" for word, emotion in list(emotions.items())[:LISTED_WORDS])
+    return (
+        [f"{title} ({len(emotions):,}): {first}{', ...' if len(emotions) > LISTED_WORDS else '.'}"]
+        if emotions
+        else []
+    )
 
 
 def reasons(dropped: dict[str, int]) -> str:
@@ -85,11 +112,26 @@ def _evaluated(result: results.Evaluated) -> list[str]:
     return [f"Measured on {measured_on(result)}{caveat}.", *lines(result.metrics), *others]
 
 
-def notes(unreached: list[str], is_cut_short: bool, ignored_labels: dict[str, int], scheme: str) -> list[str]:
-    listed = ", ".join(f"{label} ({count:,})" for label, count in sorted(ignored_labels.items())[:10])
+def notes(
+    inputs: BuildInputs, unreached: list[str], is_cut_short: bool, check: LabelCheck | None
+) -> list[str]:
+    listed = ", ".join(f"{label} ({count:,})" for label, count in sorted(inputs.ignored_labels.items())[:10])
     sentences = {
         f"No seed or emoticon in these posts reaches {', '.join(unreached)}, so they add nothing to it.": unreached,
         "The walk did not converge; raise max_rounds or eps.": is_cut_short,
-        f"Labels that are no emotion of {scheme} were left out: {listed}.": ignored_labels,
+        f"Labels that are no emotion of {inputs.scheme.name} were left out: {listed}.": listed,
+        f"{inputs.tested_labels:,} labelled sentences were left out, to be measured on.": inputs.tested_labels,
     }
-    return [sentence for sentence, applies in sentences.items() if applies]
+    return [sentence for sentence, applies in sentences.items() if applies] + (
+        [_verdict(check)] if check else []
+    )
+
+
+def _verdict(check: LabelCheck) -> str:
+    verdict = (
+        "helped" if check.gain_low > 0 else "did harm" if check.gain_high < 0 else "made no clear difference"
+    )
+    return (
+        f"The {check.sentences:,} labels {verdict}: by cross-validation, macro-F1 is {check.before:.3f} without them "
+        f"and {check.after:.3f} with them (95% interval of the gain: {check.gain_low:+.3f} to {check.gain_high:+.3f})."
+    )
