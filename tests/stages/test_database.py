@@ -24,11 +24,7 @@ from tests.support.databases import PASSWORD, USER
 from tests.support.servers import Proxy
 
 pytest_plugins = ["tests.support.databases"]
-pytestmark = [
-    pytest.mark.slow,
-    # After a cut, PyMySQL's finalizers try to read the rest of the result.
-    pytest.mark.filterwarnings("ignore:.*(SSCursor|MySQLResult):pytest.PytestUnraisableExceptionWarning"),
-]
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")]
 
 DAY = date(2024, 3, 2)
 MIDNIGHT = datetime(2024, 3, 2, tzinfo=ZONE)

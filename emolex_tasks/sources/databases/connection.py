@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -47,6 +48,8 @@ def database_url(name: str, settings: DatabaseSettings) -> sa.URL:
 def read_only(url: sa.URL, home: Path) -> Iterator[sa.Connection]:
     """One transaction, which is never committed. A relative SQLite path starts at `home`."""
     engine = _engine(url, home)
+    if engine.driver == "pymysql":
+        sa.event.listen(engine.pool, "invalidate", _abandon_result)
     try:
         with engine.connect() as connection:
             if engine.name == "postgresql":
@@ -61,6 +64,12 @@ def read_only(url: sa.URL, home: Path) -> Iterator[sa.Connection]:
         is_transient = isinstance(error, sa.exc.OperationalError | sa.exc.InterfaceError)
         kind = TransientError if is_transient or error.connection_invalidated else PermanentError
         raise kind(f"the database could not be read: {cause[:500]}") from None
+
+
+def _abandon_result(connection: Any, *_: Any) -> None:
+    """After a lost connection, PyMySQL's finalizers would try to read on, and print tracebacks."""
+    if result := getattr(connection, "_result", None):
+        result.unbuffered_active = False
 
 
 def _engine(url: sa.URL, home: Path) -> sa.Engine:
