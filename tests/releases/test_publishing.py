@@ -10,9 +10,13 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import fsspec
 import pytest
 import s3fs
+from fsspec.implementations.dirfs import DirFileSystem
+from typer.testing import CliRunner
 
+from emolex_tasks.cli import app
 from emolex_tasks.common import addresses, storage
 from emolex_tasks.common.errors import UserError
 from emolex_tasks.config.workspace import Workspace
@@ -92,10 +96,22 @@ def test_a_service_follows_the_current_release_and_a_rollback(publishing_to, add
     publish_current(workspace, "zh")
     assert [loaded(address + end) for end in ("", "/zh/", f"/zh/{FIRST}")] == [SECOND, SECOND, FIRST]
 
-    Releases(workspace, "zh").roll_back()
-    publish_current(workspace, "zh")
+    CliRunner().invoke(app, ["rollback", "--home", str(workspace.home)], catch_exceptions=False)
     assert loaded(f"{address}/zh") == FIRST
     assert unpublished(publishing_to(f"{address}/moved")) == ["zh"]
+
+
+@pytest.mark.filterwarnings("ignore:UPath 'folders'")
+def test_a_store_that_needs_its_folders_made(publishing_to, tmp_path):
+    class Folders(DirFileSystem):
+        protocol = "folders"
+
+        def __init__(self, **_):
+            super().__init__(str(tmp_path), fsspec.filesystem("file"))
+
+    fsspec.register_implementation("folders", Folders, clobber=True)
+    publish_current(publishing_to("folders:///share/emolex"), "zh")
+    assert loaded(tmp_path / "share" / "emolex") == FIRST
 
 
 def test_nothing_is_published_by_default(two_releases):

@@ -87,7 +87,7 @@ class PostTable:
                 times = layouts.times_of(rows, replace(self.layout, weibo=False), self.zone, self._day_order)
                 yield layouts.posts_of(rows, self.layout, times, self.name, self.settings.lang, self._detect)
 
-    def _select(self, *columns: Any) -> sa.Select[Any]:
+    def _select(self, *columns: Any) -> Any:
         return sa.select(*columns).select_from(self.source)
 
     def _between(self, start: datetime, end: datetime) -> Condition:
