@@ -1,7 +1,10 @@
 """Workspaces that earlier versions wrote. They must open for ever; never remake them.
 
-`stored/v1` and `stored/v2` hold the model-written sample. `stored/v1-forgotten` imported `FILES`, then forgot
-秘密 by its text and 2 January by its date. It also imported and forgot `CLOCK_APART`, whose clock it lost.
+- `stored/v1` holds the model-written sample.
+- `stored/v1-forgotten` imported `FILES`, then forgot 秘密 by its text and 2 January by its date. It also imported
+  and forgot `CLOCK_APART`, whose clock it lost.
+- `stored/v2` holds generated Italian posts. It forgot the first of `SECRETS` by its text and the second by its id.
+  The third is in both inbox/a.csv and inbox/b.csv.
 """
 
 import json
@@ -28,6 +31,7 @@ FILES = {
     "mar/posts.csv": ["2020-03-01 09:00:02,三月"],
 }
 CLOCK_APART = "日期,时间,text\n2020-05-01,10:30:15,五月\n"
+SECRETS = ["2030/1/1 9:00,un segreto", "2024/3/2 9:00,un altro segreto", "2024/3/3 9:00,in due file"]
 
 
 @pytest.fixture
@@ -38,7 +42,8 @@ def old(tmp_path):
 def test_its_release_scores_as_it_did(old):
     lexicon = Lexicon.load(Releases(old, "zh").current())
     for expected in json.loads((STORED / "v1-scores.json").read_bytes()):
-        assert lexicon.score(expected.pop("text")).fillna("").iloc[0].to_dict() == pytest.approx(
+        scores = lexicon.score(expected.pop("text"))
+        assert scores[list(expected)].fillna("").iloc[0].to_dict() == pytest.approx(
             expected | {"emotion2": expected["emotion2"] or ""}, abs=1e-5
         )
     run("export", "--format", "tidytext", "--out", old.home / "out.csv", home=old.home)
@@ -117,3 +122,26 @@ def test_an_upgrade_that_stops_halfway_is_finished_by_the_next_command(forgetful
     assert (forgetful.format_version(), status(forgetful).languages["zh"].posts) == (1, 3)
     assert +ingest_files(forgetful, FILES).dropped == {"forgotten": 2, "duplicate": 4}
     assert forgetful.format_version() == 2
+
+
+@pytest.fixture
+def second(tmp_path):
+    return Workspace.at(shutil.copytree(STORED / "v2", tmp_path / "second"))
+
+
+def test_a_format_2_release_scores_as_it_did(second):
+    lexicon = Lexicon.load(Releases(second, "it").current())
+    assert set(lexicon.entries["origin"]) == {"starter"}
+    for expected in json.loads((STORED / "v2-scores.json").read_bytes()):
+        scores = lexicon.score(expected.pop("text"))
+        assert scores[list(expected)].iloc[0].to_dict() == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize("zone", ["Europe/Rome", "UTC"])
+def test_a_format_2_corpus_knows_its_forgotten_and_shared_posts(second, tmp_path, zone):
+    second.settings_file.write_text(f'timezone = "{zone}"')
+    state = status(second)
+    assert (state.languages["it"].posts, describe_attention(state)) == (401, [])
+    (path := tmp_path / "resaved.csv").write_text("\n".join(["date,text", *SECRETS]))
+    assert +ingest_files(second, [path]).dropped == {"forgotten": 2, "duplicate": 1}
+    assert forget(second, Selection(["inbox/b.csv"], ids=["7"])).posts == 1
