@@ -1,4 +1,6 @@
-"""The results of word learning in docs/learning.md: `python benchmarks/learning.py [planted changes] [--seeds N]`.
+"""The results in docs/learning.md.
+
+    python benchmarks/learning.py [planted changes categories new] [--seeds N]
 
 The Word2Vec rows need gensim, from `peers/requirements.txt`.
 """
@@ -14,7 +16,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from harness import DATA, header, row
+from harness import DATA, all_posts, header, row
 from planting import NEUTRAL, Planted, plant, sample_posts
 
 from emolex_tasks import Lexicon
@@ -30,6 +32,25 @@ CORPORA = {
     "254,000 English tweets": ("en", 254_000, 50, 1000),
 }
 TESTS = {"zh": "zh/labelled/nlpcc2014_test.parquet", "en": "multi/labelled/goemotions.parquet"}
+# Model-written seeds for GoEmotions' classes.
+CATEGORIES = {
+    "admiration": "great amazing awesome beautiful impressive",
+    "amusement": "lol funny haha hilarious lmao",
+    "annoyance": "annoying irritating stupid annoyed ugh",
+    "caring": "care hugs support comfort bless",
+    "confusion": "confused unsure puzzled baffled confusing",
+    "curiosity": "curious wonder interested intrigued wondering",
+    "desire": "wish want desire crave longing",
+    "disappointment": "disappointed unfortunately letdown bummer disappointing",
+    "embarrassment": "embarrassed awkward shame humiliated cringe",
+    "excitement": "excited thrilled exciting stoked pumped",
+    "gratitude": "thanks thank grateful appreciate thankful",
+    "nervousness": "nervous anxious worried anxiety uneasy",
+    "optimism": "hope hopefully optimistic hopeful luck",
+    "pride": "proud pride accomplished achievement honored",
+    "relief": "relieved relief phew glad finally",
+    "remorse": "sorry apologize regret guilty ashamed",
+}
 NEAREST = 200  # to each emotion's seeds, as cntext takes
 
 
@@ -156,8 +177,55 @@ def changed_words(seeds: range) -> None:
         row(name, f"{found:.0%}", f"{others:.0f}", f"{differing:.0f} of {shared:,.0f}")
 
 
+def own_categories(_: range) -> None:
+    """One build on the English tweets, measured on GoEmotions' test texts that have one label."""
+    table = pq.read_table(DATA / TESTS["en"]).to_pandas().dropna(subset="label").query("split == 'test'")
+    with workspace_with(sample_posts("en", 254_000, 0), "en") as workspace:
+        rows = [f"{seed},{name}\n" for name, seeds in CATEGORIES.items() for seed in seeds.split()]
+        (workspace.home / "categories.csv").write_text("".join(rows))
+        guesses = build(workspace, "en", emotions="categories.csv").score(table["text"])["emotion"]
+    header("Category", "F1 of matching the seeds", "F1 of the build")
+    scores = {}
+    for name, seeds in CATEGORIES.items():
+        gold, matches = (
+            table["label"] == name,
+            table["text"].str.contains(rf"(?i)\b(?:{seeds.replace(' ', '|')})\b"),
+        )
+        scores[name] = [2 * (x & gold).sum() / (x.sum() + gold.sum()) for x in (matches, guesses == name)]
+    for name, pair in (scores | {"mean": np.mean(list(scores.values()), axis=0)}).items():
+        row(name, *(f"{x:.3f}" for x in pair))
+    taken = guesses[~table["label"].isin([*CATEGORIES, NEUTRAL])].value_counts(normalize=True).drop(NEUTRAL)
+    print(f"\nOf the texts with another emotion, one category takes in {taken.max():.1%} at most,")
+    print(f"and all {len(CATEGORIES)} together {taken.sum():.1%}.")
+
+
+def new_words(_: range) -> None:
+    """The first hundred, for a reader to judge."""
+    recent = all_posts(sorted(DATA.glob("zh/recent/*.parquet")))["text"].to_pylist()
+    for lang, texts in {
+        "zh": recent,
+        **{lang: sample_posts(lang, 10**6, 0) for lang in ("en", "fr")},
+    }.items():
+        with workspace_with(texts, lang) as workspace:
+            lexicon = build(workspace, lang)
+            for origin in ("new", "changed"):
+                words = lexicon.entries.query("origin == @origin").sort_values("evidence", ascending=False)[
+                    "emotion"
+                ]
+                print(
+                    f"\n{lang}, {len(words)} {origin}:",
+                    *(f"{word} {name}," for word, name in words[:100].items()),
+                )
+            print(lexicon.manifest["learning"])
+
+
 if __name__ == "__main__":
-    parts = {"planted": planted_words, "changes": changed_words}
+    parts = {
+        "planted": planted_words,
+        "changes": changed_words,
+        "categories": own_categories,
+        "new": new_words,
+    }
     parser = argparse.ArgumentParser()
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--seeds", type=int, default=3)

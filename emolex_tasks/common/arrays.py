@@ -37,3 +37,7 @@ def rounded_shares(distributions: np.ndarray, decimals: int) -> np.ndarray:
 def standardised(matrix: np.ndarray) -> np.ndarray:
     """Each column with mean 0 and standard deviation 1."""
     return ((matrix - matrix.mean(axis=0)) / matrix.std(axis=0).clip(1e-6)).astype(np.float32)
+
+
+def unit_rows(matrix: np.ndarray) -> np.ndarray:
+    return matrix / np.linalg.norm(matrix, axis=1, keepdims=True).clip(1e-9)

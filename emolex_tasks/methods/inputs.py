@@ -94,11 +94,9 @@ class Inputs:
     @cached_property
     def category_seeds(self) -> dict[str, str]:
         """The seeds of the classes that none of the starter's emotions counts as, each with its class."""
-        is_own = (
-            ~self.scheme.folding(self.starter.emotions).any(axis=0)
-            if self.starter
-            else np.zeros(len(self.scheme))
-        )
+        if not self.starter:
+            return {}
+        is_own = self.scheme.folding(self.starter.emotions).sum(axis=0) == 0
         return {
             word: self.scheme.names[row.argmax()]
             for word, row in self.own_seeds.items()

@@ -42,8 +42,8 @@ def _pairs(rows: list[list[str]], path: Path) -> list[tuple[str, str]]:
         word = next(i for i, name in enumerate(header) if name in WORD_HEADERS)
         category = next((i for i, name in enumerate(header) if name in CATEGORY_HEADERS), int(word == 0))
         filled = [[cell for i in (word, category) for cell in row[i : i + 1] if cell] for row in rows]
-    elif len({row[0] for row in filled}) < len(
-        {row[-1] for row in filled}
+    elif len({row[0].lower() for row in filled}) < len(
+        {row[-1].lower() for row in filled}
     ):  # categories repeat, and words do not
         filled = [row[::-1] for row in filled]
     if odd := next((row for row in filled if len(row) != 2), None):

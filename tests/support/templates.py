@@ -38,5 +38,6 @@ def framed_posts(feelings, topics, count=9000, seed=0):
         emotion = rng.choice(list(feelings))
         usual = topics[list(feelings).index(emotion) :: 10]  # half of the topics mostly go with one emotion
         topic = f"{rng.choice(PREPOSITIONS)}{rng.choice(rng.choice((topics, usual)))}{rng.choice(PLACES)}"
-        feeling = f"{rng.choice(DEGREES)}{rng.choice(feelings[emotion])}{rng.choice((*ENDINGS, *[OWN_ENDINGS[emotion]] * 3))}"
+        ending = rng.choice((*ENDINGS, *[OWN_ENDINGS[emotion]] * 3))
+        feeling = f"{rng.choice(DEGREES)}{rng.choice(feelings[emotion])}{ending}"
         yield f"{topic}，{OPENINGS[emotion]}，{feeling}{rng.choice(('，', '！', '。'))}{EMOTICONS[emotion]}"

@@ -33,9 +33,12 @@ class Parameters:
     prior_share: float = 0.5  # of the weight of a word that a `prior` lexicon lists
     max_cross_validated: int = 3000  # labelled sentences; more leave enough to hold some out
 
-    # A user's own categories, in log-odds
-    category_lag: float = 2.0  # behind neutral, in a text with none of the category's words
+    # A user's own categories
+    category_lag: float = 2.0  # in log-odds behind neutral, in a text with none of the category's words
     category_weight: float = 14.0  # of one of its words, which then decides a text of about 50 terms
+    min_form_agreement: float = 0.5  # cosines: of a word's emotions in the starter with the seeds'
+    min_similar_agreement: float = 0.85
+    min_similarity: float = 0.65  # of its neighbours with theirs
 
     # Learning words
     max_uses: int = 300  # of one word, that are sampled

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from emolex_tasks.common.arrays import softmax, standardised
+from emolex_tasks.common.arrays import softmax, standardised, unit_rows
 from emolex_tasks.methods.refined.learning.uses import EDGE, REACH, Scanner, Uses, groups
 from emolex_tasks.text.tokens import Kind, offsets_of
 
@@ -113,8 +113,7 @@ def reduced(matrix: sparse.csr_array, rows: np.ndarray, dimensions: int) -> np.n
     for _ in range(2):
         basis = sample.T @ (sample @ basis)
         basis = basis @ _rotation(basis, -0.5)
-    vectors = matrix @ (basis @ _rotation(sample @ basis, -0.25)[:, -dimensions:])
-    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9)
+    return unit_rows(matrix @ (basis @ _rotation(sample @ basis, -0.25)[:, -dimensions:]))
 
 
 def _rotation(matrix: np.ndarray, power: float) -> np.ndarray:

@@ -22,7 +22,7 @@ def learn_words(inputs: Inputs, corpus: Corpus, counts: Counts, p: Parameters) -
     known = int(words.is_emotional.sum())
     is_enough = min(known, words.labels[:, -1].sum()) >= p.min_known_words
     learned = _learned(words) if is_enough else {}
-    learned |= category_words(inputs, sorted({*words.features.words, *inputs.starter.scorer.terms}))
+    learned |= category_words(inputs, words if is_enough else None, p)
 
     listed = {*inputs.starter.table["term"].to_pylist(), *inputs.cues, *inputs.overrides.pins, *learned}
     posts = _posts_with(sorted(listed), corpus, Merger(counts.merges))
