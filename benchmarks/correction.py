@@ -2,10 +2,12 @@
 
 python benchmarks/correction.py      PPI_PYTHON may name an interpreter that has ppi-python, to save installing it
 
-Each set is scored by the starter of its language. The true share is that of all the set's labels.
+Each set is scored by its language's starter of an earlier commit, which unlike today's was trained on none of these
+sets. The true share is that of all the set's labels.
 """
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -24,6 +26,7 @@ from emolex_tasks.analysis.sheet import Sheet
 from emolex_tasks.analysis.totals import Scored
 
 DRAWS, LABELS, MOST_TEXTS, RARE = 500, 300, 10_000, 0.03
+EARLIER = "d42c014"
 SETS = {
     "brighter_chn": "zh",
     "crowdflower_en": "en",
@@ -109,7 +112,15 @@ def peer_python(scratch: Path) -> str:
     return os.environ.get("PPI_PYTHON", str(scratch / "peer/bin/python"))
 
 
+def earlier_starters(scratch: Path) -> Path:
+    folder = "emolex_tasks/data/starters"
+    subprocess.run(["git", "archive", "-o", scratch / "starters.zip", EARLIER, folder], cwd=ROOT, check=True)
+    shutil.unpack_archive(scratch / "starters.zip", scratch)
+    return scratch / folder
+
+
 def main(scratch: Path) -> None:
+    starters = earlier_starters(scratch)
     peer, file, rare, loaded = peer_python(scratch), scratch / "draws.npz", [], {}
     header(
         *(
@@ -123,7 +134,7 @@ def main(scratch: Path) -> None:
         *("width", "labels alone", "ppi-python's", "its labels alone", "mean gap to ppi-python's estimate"),
     )
     for name, lang in SETS.items():
-        lexicon = Lexicon.load(lang)
+        lexicon = Lexicon.load(starters / lang)
         posts, truth, scores, counted = loaded[name] = population(name, lexicon)
         draws, true = draws_of(len(posts)), truth.mean(axis=0)
         found = corrected(truth, scores, np.zeros(len(posts), int), draws)[:, :, 0]

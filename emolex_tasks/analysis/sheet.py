@@ -3,21 +3,24 @@
 import re
 from dataclasses import dataclass
 from itertools import combinations
+from pathlib import Path
 from typing import Self, TypedDict
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from emolex_tasks.common import storage
 from emolex_tasks.common.errors import UserError
 from emolex_tasks.config.emotions import NEUTRAL, Scheme
 from emolex_tasks.corpus.marks import wording_keys
 from emolex_tasks.evaluation import metrics
 from emolex_tasks.evaluation.label_files import split
 from emolex_tasks.evaluation.labelled import Labelled
-from emolex_tasks.lexicon.lexicon import Lexicon
+from emolex_tasks.lexicon.lexicon import STARTERS, Lexicon
 
 CODER = re.compile(r"(coder|annotator|rater)[ _]?\d+")
+TRAINING_KEYS = "training_keys.parquet"
 CHANCE_OVERLAP = 0.05  # common remarks turn up in any two samples
 
 
@@ -111,16 +114,18 @@ class Sheet:
 
 
 def trained_on(lexicon: Lexicon, texts: list[str]) -> np.ndarray | None:
-    """Which texts the lexicon learned the labels of; none if so few match that it is chance.
+    """Which texts the lexicon, or the starter under it, learned the labels of. So few that it is chance do not count.
 
-    None for a release that learned from its builder's labels and does not record which.
+    Returns None for a release that learned from its builder's labels and does not record which.
     """
-    if not (file := lexicon.folder / "training_keys.parquet").exists():
-        manifest = lexicon.manifest
-        is_unknown = manifest["inputs"]["labelled_sentences"] and not manifest["version"].startswith(
-            "starter"
-        )
-        return None if is_unknown else np.zeros(len(texts), bool)
-    keys = wording_keys(lexicon.scorer.tokenizer(texts))
-    found = (keys != 0) & np.isin(keys, pq.ParquetFile(file).read()["key"].to_numpy())
+    inputs, files = lexicon.manifest["inputs"], [lexicon.folder / TRAINING_KEYS]
+    is_starter = lexicon.manifest["version"].startswith("starter")
+    if inputs["labelled_sentences"] and not is_starter and not files[0].exists():
+        return None
+    starter = STARTERS / lexicon.lang
+    if inputs["starter"] and inputs["starter"] == storage.read_json(starter / "manifest.json")["version"]:
+        files.append(starter / TRAINING_KEYS)
+    keys, found = wording_keys(lexicon.scorer.tokenizer(texts)), np.zeros(len(texts), bool)
+    for file in filter(Path.exists, files):
+        found |= (keys != 0) & np.isin(keys, pq.ParquetFile(file).read()["key"].to_numpy())
     return found & (found.mean() > CHANCE_OVERLAP)

@@ -7,7 +7,7 @@ import typer
 
 from emolex_tasks.cli.common import FromDay, Home, Json, Lang, LexiconName, ToDay, print_json, progress
 from emolex_tasks.cli.ingest import DateColumn, DayOrder, Encoding, TextColumn
-from emolex_tasks.cli.source import Corpus, File, Source
+from emolex_tasks.cli.source import Corpus, File, Source, reading_options
 from emolex_tasks.config.workspace import Workspace
 
 
@@ -35,12 +35,7 @@ def sample(
     from emolex_tasks.analysis import sample as sampling
     from emolex_tasks.analysis.posts import Grouping
 
-    reading = {
-        "text_column": text_column,
-        "date_column": date_column,
-        "encoding": encoding,
-        "day_order": day_order,
-    }
+    reading = reading_options(text_column, date_column, encoding, day_order)
     source = Source(Workspace.at(home), file, corpus, lexicon, lang, first, last, reading)
     source.check_outputs(out)
     with progress("Drawing"):

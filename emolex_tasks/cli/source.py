@@ -25,6 +25,17 @@ File = Annotated[Path | None, typer.Option(help="A file of posts.")]
 Corpus = Annotated[bool, typer.Option("--corpus", help="Read the stored posts in place of a file.")]
 
 
+def reading_options(
+    text_column: str | None, date_column: str | None, encoding: str | None, day_order: str | None
+) -> dict[str, Any]:
+    return {
+        "text_column": text_column,
+        "date_column": date_column,
+        "encoding": encoding,
+        "day_order": day_order,
+    }
+
+
 @dataclass(frozen=True)
 class Source:
     workspace: Workspace

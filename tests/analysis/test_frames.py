@@ -12,6 +12,7 @@ import pytest
 
 from emolex_tasks import Lexicon, evaluate, sample, shares, word_shift
 from emolex_tasks.analysis import frames, posts
+from emolex_tasks.common import storage
 from emolex_tasks.common.errors import UserError
 from emolex_tasks.corpus.marks import wording_keys
 from tests.support.building import generated_posts
@@ -192,6 +193,23 @@ def test_labels_that_the_lexicon_learned_do_not_flatter_it(labelled, tmp_path):
         evaluate(sheet, trained)
     result = evaluate(filled(labelled, 400), trained)
     assert result["trained_on"] >= 300 and result["all_rows"]["sentences"] == 400 - result["trained_on"]
+
+
+def test_a_release_answers_for_its_starters_labels_and_for_unrecorded_ones(labelled, tmp_path, monkeypatch):
+    sheet, release = filled(labelled), shutil.copytree(ZH.folder, tmp_path / "release")
+    (release / "training_keys.parquet").unlink(missing_ok=True)
+    starter = shutil.copytree(release, tmp_path / "zh")
+    keys = wording_keys(ZH.scorer.tokenizer(sheet["text"].tolist()))
+    pq.write_table(pa.table({"key": keys}), starter / "training_keys.parquet")
+    monkeypatch.setattr("emolex_tasks.analysis.sheet.STARTERS", tmp_path)
+    for under, own_labels, is_alone in (
+        (None, 0, False),
+        (ZH.manifest["version"], 0, True),
+        (None, 50, True),
+    ):
+        inputs = {"starter": under, "labelled_sentences": own_labels}
+        storage.write_json(release / "manifest.json", {"version": "0001-a", "inputs": inputs})
+        assert shares(labelled, release, labels=sheet).attrs["correction"]["is_labels_alone"] == is_alone
 
 
 def test_evaluate_counts_neutral_and_emoticon_rows():
