@@ -8,7 +8,6 @@ import pyarrow as pa
 
 from emolex_tasks.analysis.sheet import CHANCE_OVERLAP, CODER, CoderAgreement, Sheet, trained_on
 from emolex_tasks.common.errors import UserError
-from emolex_tasks.config.emotions import find_scheme
 from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.evaluation import measure
 from emolex_tasks.evaluation.label_files import read_columns
@@ -20,6 +19,7 @@ from emolex_tasks.lexicon.lexicon import Lexicon
 from emolex_tasks.lexicon.scorer import Scorer
 from emolex_tasks.lexicon.tables import language_labels
 from emolex_tasks.releases.choosing import choose_language, choose_lexicon, choose_router
+from emolex_tasks.sources.schemes import read_scheme
 from emolex_tasks.text.tokenizer import Tokenizer
 
 
@@ -49,13 +49,13 @@ def evaluate_lexicon(
         lang = _language_of(workspace, read_columns(labels, scheme=None, **reading))
     if name and Path(name).is_file():
         tokenizer = Tokenizer(choose_language(workspace, lang))
-        scheme = find_scheme(emotions or tokenizer.pack.emotions, workspace.home)
+        scheme = read_scheme(emotions or tokenizer.pack.emotions, workspace.home)
         words, which = read_reference(Path(name), scheme, tokenizer), f"{name} (by voting)"
         scorer = Scorer.voting(tokenizer, scheme, words.words, words.distributions)
     else:
         lexicon, which = choose_lexicon(workspace, name, lang)
         scorer = lexicon.scorer
-        if emotions and find_scheme(emotions, workspace.home).names != lexicon.emotions:
+        if emotions and read_scheme(emotions, workspace.home).names != lexicon.emotions:
             raise UserError(
                 f"{which} has its own emotions; --emotions is for a lexicon that is a single file"
             )
