@@ -4,11 +4,9 @@ python benchmarks/quality.py [paper] [refined] [ablation] [small] [--home WORKSP
 """
 
 import argparse
-import shutil
 import tempfile
 from pathlib import Path
 from typing import Any, get_args
-from unittest.mock import patch
 
 import numpy as np
 import pyarrow as pa
@@ -17,10 +15,8 @@ from harness import DATA, POSTS, all_posts, header, row
 
 from emolex_tasks import Lexicon
 from emolex_tasks.analysis.evaluate import evaluate_lexicon
-from emolex_tasks.config.build import Ingredient
+from emolex_tasks.config.build import Part
 from emolex_tasks.config.workspace import Workspace
-from emolex_tasks.lexicon import lexicon as loading
-from emolex_tasks.lexicon.lexicon import STARTERS
 from emolex_tasks.stages.build import pipeline as build
 from emolex_tasks.stages.ingest import files as ingest
 
@@ -106,54 +102,36 @@ def refined(workspace: Workspace) -> None:
 
 
 def ablation(workspace: Workspace) -> None:
-    header("without", "posts alone", "with NLPCC train", "the same, on sentences with emoticons too")
-    for part in (None, *get_args(Ingredient)):
-        alone, taught = (
+    header("without", "posts alone", "with NLPCC train")
+    for part in (None, *get_args(Part)):
+        alone, trained = (
             release(workspace, without=[part] if part else [], labels=labels).manifest["metrics"]["sentences"]
             for labels in ([], [NLPCC_TRAIN])
         )
-        figures = (alone["macro_f1"], taught["macro_f1"], taught["with_emoticons"]["macro_f1"])
-        row(part or "nothing", *(f"{figure:.3f}" for figure in figures))
+        row(part or "nothing", *(f"{each['macro_f1']:.3f}" for each in (alone, trained)))
 
 
 def small(_: Workspace) -> None:
-    """The shipped starter has seen all these posts, so one is built here that has not."""
+    """The crawler behind `zombieblog` dropped nearly all emoticons."""
     recent = [
         DATA / f"zh/posts/{name}.parquet"
         for name in ("weibo2018", "messi2024", "comments2021", "keyword2023")
     ]
-    stripped = DATA / "zh/posts/zombieblog.parquet"
     with tempfile.TemporaryDirectory() as folder:
-        scratch = Path(folder)
-        ingest.ingest_files(
-            base := Workspace.at(scratch / "base"), sorted({*POSTS} - {*recent, stripped}), None
-        )
-        unseen = release(base, labels=sorted(LABELLED.glob("*_train.parquet")))
-        shutil.copytree(unseen.folder, scratch / "starters" / "zh")
-        posts = all_posts(recent)
+        scratch, posts = Path(folder), all_posts(recent)
         pq.write_table(
             posts.take(np.random.default_rng(0).permutation(len(posts))[:10_000]), scratch / "some.parquet"
         )
-        header(
-            "starter",
-            "corpus",
-            "starter alone",
-            "with the corpus",
-            "corpus alone",
-            "new entries",
-            "the strongest",
-        )
-        for which, starters in (("shipped", STARTERS), ("built without these posts", scratch / "starters")):
-            for name, file in (
-                ("10,000 posts of 2018 to 2024", scratch / "some.parquet"),
-                ("zombieblog", stripped),
-            ):
-                ingest.ingest_files(own := Workspace.at(scratch / which / name), [file], None)
-                with patch.object(loading, "STARTERS", starters):
-                    three = [Lexicon.load("zh"), release(own, starter=True), release(own)]
-                new = three[1].entries.drop(list(three[0]), errors="ignore").nlargest(10**6, "strength")
-                figures = (f"{measured(own, each)['sentences']['macro_f1']:.3f}" for each in three)
-                row(which, name, *figures, f"{len(new):,}", " ".join(new.index[:8]))
+        header("corpus", "starter alone", "with the corpus", "corpus alone", "new words")
+        for name, files in {
+            "10,000 posts of 2018 to 2024": [scratch / "some.parquet"],
+            "461,000 posts of 2020 to 2025": sorted(DATA.glob("zh/recent/*.parquet")),
+            "zombieblog": [DATA / "zh/posts/zombieblog.parquet"],
+        }.items():
+            ingest.ingest_files(own := Workspace.at(scratch / name), files, None)
+            three = [Lexicon.load("zh"), release(own, starter=True), release(own)]
+            figures = (f"{measured(own, each)['sentences']['macro_f1']:.3f}" for each in three)
+            row(name, *figures, three[1].manifest["learning"]["new"])
 
 
 if __name__ == "__main__":

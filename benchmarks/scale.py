@@ -40,8 +40,8 @@ def stage_times(home: Path) -> str:
     manifest = json.loads(max(home.glob("releases/zh/*/manifest.json")).read_bytes())
     per_slice = {
         stage: sum(
-            json.loads(path.read_bytes())["summary"]["seconds"]
-            for path in home.glob(f"work/{kind}/*/step.json")
+            json.loads(path.read_bytes())["result"]["seconds"]
+            for path in home.glob(f"work/{kind}/*/stage.json")
         )
         for stage, kind in (("segment", "tokens"), ("filter", "marks"), ("count_pairs", "count_pairs"))
     }
@@ -92,14 +92,14 @@ def main(scratch: Path, jobs: list[str]) -> None:
             for seed in range(1, 10):
                 pq.write_table(varied(posts, seed), scratch / "copies" / f"{seed}-{path.name}")
         night = night_of([*POSTS, *sorted(scratch.glob("copies/*"))], scratch / "large-night.parquet")
-        for method in ("refined", "mlrw"):
-            (home := scratch / f"tenfold-{method}").mkdir()
-            (home / "emolex.toml").write_text('memory = "6GB"')
-            run = timed(*EMOLEX, "build", *POSTS, scratch / "copies", "--method", method, "--home", home)
-            row(f"16.6M posts, {method}", run, stage_times(home))
-            row(
-                "a night that adds 1%", timed(*EMOLEX, "build", night, "--method", method, "--home", home), ""
-            )
+        (home := scratch / "tenfold").mkdir()
+        (home / "emolex.toml").write_text('memory = "6GB"')
+        row(
+            "16.6M posts",
+            timed(*EMOLEX, "build", *POSTS, scratch / "copies", "--home", home),
+            stage_times(home),
+        )
+        row("a night that adds 1%", timed(*EMOLEX, "build", night, "--home", home), "")
 
 
 if __name__ == "__main__":

@@ -58,3 +58,11 @@ def test_every_setting_is_documented_and_reaches_a_fingerprint():
         "date_from",
         "date_to",
     }  # these are `start` and `stop`
+
+
+def test_the_layers_that_are_drawn_are_those_that_are_checked():
+    contracts = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["tool"]["importlinter"][
+        "contracts"
+    ]
+    (drawn,) = blocks(ROOT / "docs/architecture.md", "layers")
+    assert [line.split("  ")[0] for line in drawn.splitlines()] == contracts[0]["layers"]
