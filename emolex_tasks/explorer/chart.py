@@ -19,6 +19,12 @@ MOST_PERIODS = 400  # of an automatic choice; more would be too narrow to click
 FEW_PERIODS = 60  # with no more than this, each has a dot
 MOST_TICKS = 6
 _DAYS: dict[Period, int] = {"day": 1, "week": 7, "month": 30, "year": 365}
+_LENGTHS: dict[Period, Any] = {
+    "day": DAY,
+    "week": 7 * DAY,
+    "month": relativedelta(months=1),
+    "year": relativedelta(years=1),
+}
 
 
 def fitting_period(first: date, last: date) -> Period:
@@ -26,7 +32,7 @@ def fitting_period(first: date, last: date) -> Period:
 
 
 def last_day(start: date, period: Period) -> date:
-    return start + relativedelta(**{f"{period}s": 1}) - DAY  # type: ignore[arg-type]
+    return start + _LENGTHS[period] - DAY
 
 
 @dataclass(frozen=True)
@@ -80,7 +86,7 @@ class Chart:
 
     def y(self, value: float) -> float:
         low, high = self.levels[0], self.levels[-1]
-        return round(100 * (high - min(max(value, low), high)) / (high - low), 2)
+        return 100 * (high - min(max(value, low), high)) / (high - low)
 
     @cached_property
     def ticks(self) -> list[tuple[float, str]]:
@@ -109,7 +115,7 @@ class Chart:
 
     def line(self, name: str) -> Line:
         def points(rows: list[Row], end: str = "") -> list[str]:
-            return [f"{row['middle']} {self.y(row[name + end])}" for row in rows]
+            return [f"{row['middle']} {self.y(row[name + end]):.1f}" for row in rows]
 
         def dots(rows: list[Row]) -> str:
             return "".join(f"M{point}h0" for point in points(rows))
@@ -130,6 +136,23 @@ class Chart:
             dots([row for run in self._runs for row in run] if is_short else alone),
             dots([row for row in thin if self.levels[0] <= row[name] <= self.levels[-1]]),
             "".join(map("M{}L{}".format, points(unbanded, "_low"), points(unbanded, "_high"))),
+        )
+
+    @property
+    def is_clickable(self) -> bool:
+        return len(self.rows) <= 2 * MOST_PERIODS
+
+    @cached_property
+    def most_texts(self) -> int:
+        return max(row["texts"] for row in self.rows) or 1
+
+    @property
+    def volume(self) -> str:
+        """A bar for each period, as one path. The smallest still shows."""
+        heights = (max(100 * row["texts"] / self.most_texts, 3) for row in self.rows)
+        return "".join(
+            f"M{row['left'] + 0.1 * row['width']:.3f} 100v-{height:.0f}h{0.8 * row['width']:.3f}V100z"
+            for row, height in zip(self.columns, heights, strict=True)
         )
 
     def most_unusual(self, column: Row) -> str:

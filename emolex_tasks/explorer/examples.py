@@ -60,11 +60,11 @@ def bare(term: str) -> str:
     return term.strip("#") or term
 
 
-def around(text: str, term: str) -> list[str]:
+def around(text: str, term: str, width: int = SHOWN_CHARACTERS) -> list[str]:
     """The text near the term, split so that every second part is the term."""
     pattern = re.compile(f"({re.escape(term)})", re.IGNORECASE)
-    start = max(found.start() - SHOWN_CHARACTERS // 2, 0) if (found := pattern.search(text)) else 0
-    stop = start + SHOWN_CHARACTERS
+    start = max(found.start() - width // 2, 0) if (found := pattern.search(text)) else 0
+    stop = start + width
     return pattern.split("…" * (start > 0) + text[start:stop] + "…" * (stop < len(text)))
 
 
@@ -130,11 +130,11 @@ def _pieces_with(
 
 
 def _posts(path: Path, keys: np.ndarray) -> Iterator[dict[str, Any]]:
-    """Reads only the row groups that hold these posts, and no more of them than are asked for."""
+    """Reads only the row groups that hold these posts. Within one, they come in the order of `keys`."""
     if not len(keys):
         return
     with pq.ParquetFile(path) as file:
         for group in range(file.num_row_groups):
-            rows = np.flatnonzero(np.isin(file.read_row_group(group, ["key"])["key"].to_numpy(), keys))
-            if len(rows):
+            stored = file.read_row_group(group, ["key"])["key"]
+            if len(rows := pc.index_in(pa.array(keys), stored).drop_null()):
                 yield from file.read_row_group(group, ["text", "time"]).take(rows).to_pylist()

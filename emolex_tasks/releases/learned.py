@@ -26,6 +26,12 @@ def learned_words(entries: pa.Table, previous: pa.Table | None = None) -> pa.Tab
     return words.append_column("is_recent", pc.not_equal(was, words["emotion"]).fill_null(True))
 
 
+def by_kind(words: pa.Table) -> dict[str, pa.Table]:
+    """Learned words as `all`, `new`, `changed` and `recent`."""
+    origins = {origin: words.filter(pc.field("origin") == origin) for origin in ("new", "changed")}
+    return {"all": words, **origins, "recent": words.filter(words["is_recent"])}
+
+
 def review_sheet(words: pa.Table, marks: Sequence[tuple[str, str]] = ()) -> pa.Table:
     """Saved as `overrides.csv`, it pins or bans the words whose `emotion` the user has filled in.
 

@@ -11,10 +11,10 @@ from emolex_tasks.common.errors import UserError, describe
 from emolex_tasks.releases.report.templating import TEMPLATES
 
 from .pages import HERE, render
-from .views import corpus, files, lexicon, score, trends
+from .views import corpus, files, learned, lexicon, score, trends
 
 assets = APIRouter()
-ROUTERS = (lexicon.router, score.router, trends.router, corpus.router, files.router, assets)
+ROUTERS = (learned.router, lexicon.router, score.router, trends.router, corpus.router, files.router, assets)
 
 
 def create_app(guard: Callable[..., Any]) -> FastAPI:

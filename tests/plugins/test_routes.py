@@ -173,7 +173,7 @@ def test_loading_the_plugin_imports_nothing_heavy(tmp_path):
     script = (
         "import sys; from airflow import plugins_manager;"
         "assert [app['url_prefix'] for app in plugins_manager.get_fastapi_plugins()[0]].count('/emolex') == 1;"
-        "print('imported:', *(name for name in sys.modules if name.startswith('emolex_tasks')))"
+        "print('imported:', *(name for name in sys.modules if name.startswith(('emolex_tasks.explorer', 'pyarrow'))))"
     )
     variables = {"AIRFLOW_HOME": str(tmp_path), "AIRFLOW__CORE__PLUGINS_FOLDER": str(resources.PLUGINS)}
     output = subprocess.check_output([sys.executable, "-c", script], env=variables, text=True)

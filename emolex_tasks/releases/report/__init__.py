@@ -6,7 +6,9 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from emolex_tasks.lexicon.entries import ENTRIES_FILE
 from emolex_tasks.lexicon.lexicon import Lexicon
+from emolex_tasks.releases.learned import by_kind, has_origins, learned_words
 from emolex_tasks.releases.manifest import MANIFEST_FILE, ReleaseManifest, read_release_manifest
 from emolex_tasks.releases.report import figures, methods
 from emolex_tasks.releases.report.templating import environment
@@ -32,6 +34,9 @@ def render_report(lexicon: Lexicon, previous: Path | None) -> str:
             colours_of=figures.colours,
             contenders=_contenders(manifest, previous),
             words=figures.top_words(lexicon.table, lexicon.emotions, SHOWN_WORDS),
+            learned=_learned(lexicon.table, previous) if has_origins(lexicon.table) else {},
+            by_emotion=figures.by_emotion,
+            shown_words=SHOWN_WORDS,
             emoticons=_emoticons(emoticons, lexicon.emotions) if emoticons else [],
             curve=figures.convergence(manifest.walk.get("changes", [])),
         )
@@ -40,6 +45,16 @@ def render_report(lexicon: Lexicon, previous: Path | None) -> str:
 
 def optional_table(path: Path) -> pa.Table | None:
     return pq.ParquetFile(path).read() if path.exists() else None
+
+
+def _learned(entries: pa.Table, previous: Path | None) -> dict[str, pa.Table]:
+    """The lists of learned words, by title."""
+    earlier = optional_table(previous / ENTRIES_FILE) if previous else None
+    lists = by_kind(learned_words(entries, earlier))
+    titles = {"new": "New words", "changed": "Words whose emotion differs from the starter's"}
+    if previous and earlier is not None:
+        titles["recent"] = f"Of these, new or changed since release {previous.name}"
+    return {title: lists[kind] for kind, title in titles.items()}
 
 
 def _contenders(manifest: ReleaseManifest, previous: Path | None) -> list[dict[str, Any]]:

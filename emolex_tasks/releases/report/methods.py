@@ -61,7 +61,7 @@ def methods_of(values: dict[str, Any]) -> Methods:
         ]
     else:
         sources = manifest.inputs.starter_sources
-        steps = (_corpus, _method, _word_lists, _starter, _users_part, _outcome, _quality)
+        steps = (_corpus, _starter, _learning, _method, _word_lists, _users_part, _outcome, _quality)
         sentences = [sentence for step in steps for sentence in step(manifest)]
     paragraph = " ".join(sentences)
     references = [full for short, full in REFERENCES.items() if short in paragraph]
@@ -115,21 +115,27 @@ def _period(manifest: ReleaseManifest) -> str:
     return ""
 
 
-def _method(manifest: ReleaseManifest) -> Iterator[str]:
-    method, walk, without = manifest.method, manifest.walk, manifest.settings.get("without", [])
-    if method == "refined":
-        parts = {
-            "walk": f"the multi-label random walk of {SONG}",
-            "": "log-odds",
-            "regression": "a regression",
-        }
+def _refined(manifest: ReleaseManifest) -> Iterator[str]:
+    without = manifest.settings.get("without", [])
+    parts = {"walk": f"the multi-label random walk of {SONG}", "": "log-odds", "regression": "a regression"}
+    measures = _listed(text for name, text in parts.items() if name not in without)
+    if not manifest.learning:  # no starter, or an earlier emolex
         yield (
-            "Posts were labelled by their emoticons and listed words, and each term was weighted by "
-            f"{_listed(text for name, text in parts.items() if name not in without)} on those labels, "
-            "with negated words as terms of their own."
+            f"Posts were labelled by their emoticons and listed words, and each term was weighted by {measures} "
+            "on those labels, with negated words as terms of their own."
         )
-        if without:
-            yield f"These parts of the method were switched off: {_listed(without)}."
+    else:
+        yield "The emotions of emoticons were adjusted to their use in our posts."
+        if manifest.inputs.labelled_sentences:
+            yield f"The weights were then fitted to labelled sentences, with {measures} on our posts as features."
+    if without:
+        yield f"These parts of the method were switched off: {_listed(without)}."
+
+
+def _method(manifest: ReleaseManifest) -> Iterator[str]:
+    method, walk = manifest.method, manifest.walk
+    if method == "refined":
+        yield from _refined(manifest)
     elif method == "soa":
         shipped = f"English and {load_pack(manifest.lang).name}" if walk.get("native_seeds") else "English"
         seeds = "our own seed hashtags" if manifest.inputs.files.get("seeds") else f"{shipped} seed hashtags"
@@ -191,6 +197,22 @@ def _data_sources(sources: dict[str, Any]) -> list[str]:
     if teacher := sources.get("teacher"):
         terms[f"{teacher['name']}: {teacher['citation']}"] = teacher["terms"]
     return [f"{name.rstrip('.')}. Terms: {text.rstrip('.')}." for name, text in terms.items()]
+
+
+def _learning(manifest: ReleaseManifest) -> Iterator[str]:
+    if not (learning := manifest.learning):
+        return
+    if found := learning.recovery:
+        yield (
+            "A regression on each word's neighbours and on the emotions of its posts, trained on the starter's "
+            f"words, added {counted(learning.new, 'emotion word')} and changed the emotion of {learning.changed:,}. "
+            f"When each of {found.words:,} known words was hidden from it, it recovered the polarity of "
+            f"{found.polarity:.0%} and the emotion of {found.emotion:.0%}."
+        )
+    elif learning.new:
+        yield f"Our posts added {counted(learning.new, 'word')}."
+    else:
+        yield "Our posts were too few to learn new words from."
 
 
 def _users_part(manifest: ReleaseManifest) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """The pages about a lexicon's words."""
 
+from functools import partial
 from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
 
@@ -14,11 +15,6 @@ from ..pages import Chosen, PageNumber, Paging, Term
 
 TOP_WORDS = 10
 router = APIRouter()
-
-
-@router.get("/")
-def first_view(page: Chosen) -> Response:
-    return overview(page)
 
 
 @router.get("/words")
@@ -51,7 +47,10 @@ def posts(
 ) -> Response:
     found = examples.find_examples(page.workspace, page.shelf.lang, q, most)
     zone = ZoneInfo(page.workspace.settings.timezone)
-    return page.render("posts", q=examples.bare(q), found=found, zone=zone, around=examples.around)
+    around = partial(
+        examples.around, term=examples.bare(q), width=examples.SHOWN_CHARACTERS * most // examples.MOST_POSTS
+    )
+    return page.render_workspace("posts", found=found, zone=zone, around=around)
 
 
 @router.get("/languages")
