@@ -5,13 +5,18 @@ import sys
 from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
 from emolex_tasks.common import spreadsheets
 from emolex_tasks.common.errors import UserError
 
+if TYPE_CHECKING:
+    from rich.table import Column
+
 SHOWN_ROWS = 60
+WRAPPED_WIDTH = 10
 
 
 def protect_inputs(outputs: Iterable[Path | str | None], inputs: Iterable[Path | str | None]) -> None:
@@ -42,6 +47,7 @@ def emit(tables: Iterable[pa.Table], out: Path | None, *, as_json: bool) -> None
 def draw(table: pa.Table) -> None:
     from rich import box
     from rich.console import Console
+    from rich.padding import Padding
     from rich.table import Table
     from rich.text import Text
 
@@ -54,7 +60,21 @@ def draw(table: pa.Table) -> None:
         )
     for row in zip(*table.to_pydict().values(), strict=True):
         drawn.add_row(*(Text(_cell(value)) for value in row))
-    Console(width=None if sys.stdout.isatty() else 200).print(drawn)
+    console = Console(width=None if sys.stdout.isatty() else 200)
+    if sum(_width(column) + 1 for column in drawn.columns) <= console.width:
+        return console.print(drawn)
+    # A table too wide for the terminal would have its numbers cut off, so each row becomes a paragraph.
+    for first, *rest in (row.items() for row in table.to_pylist()):
+        console.print(Text(_cell(first[1]), style="bold"))
+        cells = "  ".join(f"{name}={_cell(value)}" for name, value in rest if value is not None)
+        console.print(Padding(Text(cells), (0, 0, 0, 2), expand=False))
+    return None
+
+
+def _width(column: "Column") -> int:
+    """The least that a column needs. One that may wrap needs `WRAPPED_WIDTH` at most."""
+    widest = max(cell.cell_len for cell in (column.header, *column.cells))  # type: ignore[union-attr]
+    return widest if column.no_wrap else min(widest, WRAPPED_WIDTH)
 
 
 def _cell(value: object) -> str:

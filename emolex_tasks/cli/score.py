@@ -27,7 +27,9 @@ def score(
     texts: Annotated[
         list[str] | None, typer.Argument(help="Texts to score; or pipe in one per line.")
     ] = None,
-    file: Annotated[Path | None, typer.Option(help="A file of texts, of any size.")] = None,
+    file: Annotated[
+        str | None, typer.Option(metavar="PATH", help="A file of texts, of any size, or its address.")
+    ] = None,
     lexicon: LexiconName = None,
     lang: Annotated[
         str | None, typer.Option(show_default="each text's own", help="Score every text as this language.")
@@ -108,7 +110,7 @@ def _text_batches(texts: list[str]) -> "Batches":
     yield pa.Table.from_arrays([column], ["text"]), column, None
 
 
-def _file_batches(file: Path, options: dict[str, Any]) -> "Batches":
+def _file_batches(file: str, options: dict[str, Any]) -> "Batches":
     from emolex_tasks.lexicon.tables import language_labels
     from emolex_tasks.sources.files.tables import read_texts
 

@@ -42,7 +42,11 @@ def starmap(function: Callable[..., Result], jobs: Iterable[tuple], workers: int
 
 
 def _pool(workers: int, function: Callable[..., Any]) -> Executor:
-    """Neither kind needs a `__main__` guard in the caller's script. A fork also starts with everything loaded."""
+    """Neither kind needs a `__main__` guard in the caller's script.
+
+    A forked worker starts with everything loaded. One of loky's takes over half a second to load it again,
+    so loky serves only where forking is unsafe.
+    """
     if sys.platform == "linux":
         return ProcessPoolExecutor(
             workers, multiprocessing.get_context("fork"), _start_worker, (function, os.getpid())

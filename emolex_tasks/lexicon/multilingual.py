@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 STRAY_SHARE = 0.01
+FEW_TEXTS = 100  # among more, the other texts show the detector which language is likely
 
 
 class Lexicons:
@@ -99,6 +100,8 @@ class Router:
             return {self.lexicons.default: np.zeros(0, np.int64)}
         if labels is None or labels.null_count == len(labels):
             labels = self._detect(texts)
+            if len(texts) <= FEW_TEXTS:
+                labels = arrow.strings(list(map(self._own_word, texts.to_pylist(), labels.to_pylist())))
         elif labels.null_count:
             labels = pc.replace_with_mask(
                 labels, labels.is_null(), self._detect(texts.filter(labels.is_null()))
@@ -108,6 +111,13 @@ class Router:
         parts = {lang: np.flatnonzero(numbers == i) for i, lang in enumerate(encoded.dictionary.to_pylist())}
         self.texts |= {lang: self.texts.get(lang, 0) + len(rows) for lang, rows in parts.items()}
         return parts
+
+    def _own_word(self, text: str | None, detected: str) -> str:
+        """A lone word that only the default lexicon lists, such as `yyds`, is in its language in any script."""
+        lexicons, default = self.lexicons, self.lexicons.default
+        if detected == default or not text or " " in text or text not in lexicons[default]:
+            return detected
+        return detected if detected in lexicons and text in lexicons[detected] else default
 
     def used(self) -> list[Lexicon]:
         """The lexicons of the texts so far, the most used first."""

@@ -3,12 +3,13 @@ import json
 import shutil
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 from typer.testing import CliRunner
 
 from emolex_tasks import Lexicon
 from emolex_tasks.cli import app
-from emolex_tasks.cli.output import protect_inputs
+from emolex_tasks.cli.output import draw, protect_inputs
 from emolex_tasks.common.errors import UserError
 from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.lexicon import batches, tables
@@ -78,6 +79,16 @@ def test_a_series_in_several_languages_keeps_its_order_and_index():
         "en",
     ]
     assert Lexicons().score([]).empty
+
+
+def test_a_lone_word_in_latin_letters_is_chinese_if_only_the_chinese_lexicon_lists_it():
+    assert [Lexicons().score(word)["lang"].item() for word in ("nnd", "happy")] == ["zh", "en"]
+
+
+def test_a_table_too_wide_for_the_terminal_loses_no_figure(capsys):
+    draw(pa.table({"text": ["a"], **{f"column_number_{n}": [n / 100] for n in range(30)}}))
+    shown = capsys.readouterr().out
+    assert all(f"column_number_{n}={n / 100:.2f}" in shown for n in range(30))
 
 
 def test_a_command_takes_the_workspaces_only_language(tmp_path):
