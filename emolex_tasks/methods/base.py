@@ -88,7 +88,7 @@ class Corpus:
 class LearnedWord:
     """A word with weights in the starter's emotions, or a word of one of the user's own categories."""
 
-    evidence: float  # in log-odds beyond the threshold
+    evidence: float  # in log-odds; less for a word with few contexts
     starter_emotion: str | None = None  # if the starter gives it another one
     weights: list[float] = field(default_factory=list)
     negated: list[float] = field(default_factory=list)

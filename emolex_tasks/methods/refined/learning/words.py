@@ -117,15 +117,16 @@ class Words:
         p, rows = self.features.scanner.p, np.arange(len(self.margin))
         major = self.judgement.emotions.argmax(axis=1)
         # The starter's own lean is independent evidence, even where it is too weak to decide a text.
-        lean = (self.weights[rows, major] - self.weights[:, -1]) / np.sqrt(2)
-        evidence = self.margin + self.is_known * (lean.clip(0) - p.known_word_margin)
-        candidates = np.flatnonzero((evidence > 0) & (self.margin > 0) & self.is_whole & ~self.is_emotional)
+        lean = (self.weights[rows, major] - self.weights[:, -1]).clip(0) / np.sqrt(2)
+        is_enough = (self.margin > 0) & (self.margin + lean > self.is_known * p.known_word_margin)
+        candidates = np.flatnonzero(is_enough & self.is_whole & ~self.is_emotional)
         scores = self.starter.scorer.score([self.features.words[i] for i in candidates])
         # A phrase that the starter already scores, word by word, needs no entry of its own.
         is_scored = ~scores.is_neutral & (self._has_emotional_part[candidates] | self.is_known[candidates])
         is_kept = np.zeros(len(rows), bool)
         is_kept[[i for i in candidates[~is_scored] if self.may_be_entry(i)]] = True
-        return np.where(is_kept, evidence, 0)
+        contexts = self.features.contexts
+        return is_kept * (self.margin + lean) * contexts / (contexts + 2 * p.min_contexts)
 
     def new(self) -> np.ndarray:
         """`emotional_here`, for the words that the starter does not list with the opposite polarity."""
