@@ -39,7 +39,7 @@ def reading_options(
 @dataclass(frozen=True)
 class Source:
     workspace: Workspace
-    file: Path | None
+    file: Path | str | None  # or an address
     corpus: bool
     lexicon: str | None
     lang: str | None
@@ -150,7 +150,7 @@ class Source:
         return stored_batches(self.workspace, parts, lexicon_of, column)
 
     def _read_file(
-        self, file: Path, by: "Grouping", *, needs_dates: bool, wants_dates: bool
+        self, file: Path | str, by: "Grouping", *, needs_dates: bool, wants_dates: bool
     ) -> tuple["Grouping", Iterator["Batch"]]:
         from emolex_tasks.analysis.posts import Grouping, group_column, in_batches, posts_table, routed
         from emolex_tasks.lexicon.tables import language_labels

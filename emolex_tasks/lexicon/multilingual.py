@@ -140,12 +140,16 @@ class Router:
                 yield (parts,)
 
         score = partial(self.lexicons.score_parts, **options)
-        for tables in on_all_cores(score, jobs(), lambda: [x.scorer.prepare() for x in self.used()[:1]]):
+        for tables in on_all_cores(score, jobs(), self._prepare):
             rows, strays = waiting.popleft()
-            tables |= score(strays)
+            tables |= self.lexicons.score_parts(strays, **options)
             table = pa.concat_tables([tables[lang] for lang in rows], promote_options="default")
             order = np.argsort(np.concatenate(list(rows.values())), kind="stable")
             yield table.take(arrow.numbers(order)) if len(rows) > 1 else table
+
+    def _prepare(self) -> None:
+        for lexicon in self.used()[:1]:
+            lexicon.scorer.prepare()
 
     def schema(self, *, counts: bool) -> pa.Schema:
         """The columns of all the texts so far. Those that only a rarer language has come last."""

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain
 from tempfile import SpooledTemporaryFile
+from typing import Any
 
 import pyarrow as pa
 
@@ -36,7 +37,7 @@ def scored(
                 yield sendable(texts[rows]), None if labels is None else labels[rows]
         is_read = True
 
-    options = {"neutral": neutral, "counts": counts, "decimals": DECIMALS}
+    options: dict[str, Any] = {"neutral": neutral, "counts": counts, "decimals": DECIMALS}
     if isinstance(lexicon, Lexicon):
         score = partial(lexicon.score_table, **options)
         for scores in on_all_cores(score, ((texts,) for texts, _ in jobs()), lexicon.scorer.prepare):

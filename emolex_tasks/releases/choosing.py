@@ -61,7 +61,8 @@ def describe_lexicon(workspace: Workspace, lexicon: Lexicon) -> str:
     if folder.is_relative_to(resources.DATA):
         return f"the {lexicon.lang} starter lexicon"
     if folder.parent != releases.folder.resolve():
-        return f"the lexicon in {folder}"
+        version = lexicon.manifest.get("version") if (folder / "manifest.json").exists() else None
+        return f"the lexicon in {folder}" + (f", release {version}" if version else "")
     if (current := releases.current()) and current.name == folder.name:
         return f"the current {lexicon.lang} release, {folder.name}"
     return f"the {lexicon.lang} release {folder.name}"

@@ -60,9 +60,9 @@ def has_own_text(tokens: Tokens) -> np.ndarray:
 
 def _enclosed(tokens: Tokens, opening: str, closing: str) -> np.ndarray:
     """The positions of the topics between these marks, with the marks."""
-    marks = tokens.positions_of(tokens.among({opening, closing})) if closing in tokens.numbers else []
-    if not len(marks):
+    if closing not in tokens.numbers:
         return np.zeros(0, int)
+    marks = tokens.positions_of(tokens.among({opening, closing}))
     rows, is_closing = tokens.rows_at(marks), tokens.ids[marks] == tokens.numbers[closing]
     if opening == closing:
         is_closing = (np.arange(len(marks)) - np.searchsorted(rows, rows)) % 2 == 1

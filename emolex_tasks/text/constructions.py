@@ -75,7 +75,7 @@ class Constructions:
         self._accepts = np.array([self._mask(x) | (is_word & ("<WORD>" in x)) for x in listed])
 
     def _tokens_of(self, choices: str) -> set[str]:
-        tokens = set()
+        tokens: set[str] = set()
         for choice in choices.split("|"):
             found = _SET.fullmatch(choice)
             tokens |= {found[1] + word + found[3] for word in self.sets[found[2]]} if found else {choice}

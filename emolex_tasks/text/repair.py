@@ -26,7 +26,7 @@ def repaired(text: str) -> str:
     >>> [repaired(line) for line in ("isnâ€™t", r"b'caf\\xc3\\xa9'", "não")]
     ['isn’t', 'café', 'não']
     """
-    parts, done = [], 0
+    parts, done = list[str](), 0
     for place in suspects(text):
         if place >= done:
             from ftfy import fix_encoding
