@@ -1,7 +1,7 @@
 """Times the explorer's pages: `python benchmarks/explorer.py WORKSPACE [--alone]`.
 
 It asks the workspace's running `emolex up`, or with `--alone` the explorer's app in this process.
-The workspace needs a Chinese release and its daily shares, as `emolex build` leaves them.
+The workspace needs a Chinese release and its daily shares, as a run of the DAG emolex_build leaves them.
 """
 
 import argparse

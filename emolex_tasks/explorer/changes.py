@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from emolex_tasks.explorer.editions import Edition
-from emolex_tasks.releases.learned import has_origins, is_learned
+from emolex_tasks.releases.learned import is_learned
 
 
 @dataclass(frozen=True)
@@ -25,10 +25,42 @@ def are_periods(old: Edition, new: Edition) -> bool:
 
 def compare(old: Edition, new: Edition) -> Changes | None:
     """Two periods are compared only in what their own posts support; None if one does not record that."""
-    by_posts = are_periods(old, new)
-    if by_posts and "summed" in (old.posts_counted, new.posts_counted):
+    before, after = _words(old), _words(new)
+    if not are_periods(old, new):
+        changed, shared = _changed(before, after, old, new)
+        return Changes(_lacking(after, before), _lacking(before, after), changed, shared)
+    if "summed" in (old.posts_counted, new.posts_counted):
         return None
-    before, after = (_words(edition, supported_only=by_posts) for edition in (old, new))
+    changed, shared = _changed(_common(before, old), _common(after, new), old, new)
+    # A word that is new in one period and unlearned in the other had no emotion to change from.
+    origin, was = pc.field("origin"), pc.field("was_origin")
+    changed = changed.filter(
+        (origin == "changed") | (was == "changed") | ((origin == "new") & (was == "new"))
+    )
+    before, after = (_lacking(words.filter(is_learned(words)), changed) for words in (before, after))
+    return Changes(_lacking(after, before), _lacking(before, after), changed, shared)
+
+
+def _words(edition: Edition) -> pa.Table:
+    """With `origin`, and with `evidence` where the edition learned the word from its own posts."""
+    entries = edition.entries
+    if edition.has_learning:
+        origin, evidence = entries["origin"], entries["evidence"]
+    else:
+        origin = pa.repeat("new" if edition.posts_counted == "own" else "starter", len(entries))
+        evidence = entries["strength"]
+    words = entries.select(["term", "emotion", "strength", "posts"]).append_column("origin", origin)
+    return words.append_column("evidence", pc.if_else(is_learned(words), evidence.cast(pa.float64()), None))
+
+
+def _common(words: pa.Table, edition: Edition) -> pa.Table:
+    return words.filter(pc.field("posts") >= edition.manifest.settings["min_count"]).filter(
+        pc.field("origin") != "user"
+    )
+
+
+def _changed(before: pa.Table, after: pa.Table, old: Edition, new: Edition) -> tuple[pa.Table, int]:
+    """The words of both tables whose emotion differs, and how many words both have."""
     places = pc.index_in(after["term"], before["term"])
     both, earlier = after.filter(places.is_valid()), before.take(places.drop_null())
     # From joy to happiness is a change of scheme, not of the word.
@@ -38,36 +70,22 @@ def compare(old: Edition, new: Edition) -> Changes | None:
     )
     # A difference is as sure as its weaker side. A side that kept the starter's row has no evidence to count.
     evidence = pc.min_element_wise(both["evidence"], earlier["evidence"])
-    changed = both.drop_columns("evidence").append_column("evidence", evidence)
-    for name, column in (("was", "emotion"), ("was_strength", "strength"), ("was_posts", "posts")):
-        changed = changed.append_column(name, earlier[column])
-
-    def ranked(words: pa.Table) -> pa.Table:
-        words = words.filter(words["evidence"].is_valid()) if by_posts else words
-        return words.sort_by([("evidence", "descending"), ("strength", "descending"), ("term", "ascending")])
-
-    def lacking(words: pa.Table, other: Edition) -> pa.Table:
-        return words.filter(pc.invert(pc.is_in(words["term"], other.entries["term"])))
-
-    changed = changed.filter(pc.invert(is_same))
-    return Changes(ranked(lacking(after, old)), ranked(lacking(before, new)), ranked(changed), len(both))
+    both = (
+        both.drop_columns("evidence")
+        .append_column("evidence", evidence)
+        .append_column("was", earlier["emotion"])
+    )
+    for name in ("strength", "posts", "origin"):
+        both = both.append_column(f"was_{name}", earlier[name])
+    return _ranked(both.filter(pc.invert(is_same))), len(both)
 
 
-def _words(edition: Edition, *, supported_only: bool) -> pa.Table:
-    """`evidence` is null for a row that the edition did not learn from its own posts."""
-    entries = edition.entries
-    if edition.has_learning:
-        evidence = pc.if_else(is_learned(entries), entries["evidence"].cast(pa.float64()), None)
-    else:
-        evidence = entries["strength"] if edition.posts_counted == "own" else pa.nulls(len(entries))
-    words = entries.select(["term", "emotion", "strength", "posts"])
-    words = words.append_column("evidence", evidence.cast(pa.float64()))
-    if not supported_only:
-        return words
-    is_supported = pc.greater_equal(words["posts"], edition.manifest.settings["min_count"])
-    if has_origins(entries):
-        is_supported = pc.and_(is_supported, pc.not_equal(entries["origin"], "user"))
-    return words.filter(is_supported)
+def _lacking(words: pa.Table, others: pa.Table) -> pa.Table:
+    return _ranked(words.filter(pc.invert(pc.is_in(words["term"], others["term"]))))
+
+
+def _ranked(words: pa.Table) -> pa.Table:
+    return words.sort_by([("evidence", "descending"), ("strength", "descending"), ("term", "ascending")])
 
 
 def _renamed(entries: pa.Table, source: Edition, target: Edition) -> pa.ChunkedArray:

@@ -18,6 +18,7 @@ JANUARY = [
     ("wild", "fear", 30, "changed", 9.0),
     ("rare", "fear", 2, "starter", 0.0),
     ("pinned", "fear", 99, "changed", 9.0),
+    ("slay", "fear", 20, "starter", 0.0),
     ("cheugy", "disgust", 20, "new", 3.0),
 ]
 JUNE = [
@@ -55,9 +56,9 @@ def test_periods_differ_only_in_what_their_own_posts_support(period):
         {"term": "sick", "was": "disgust", "evidence": 6},
         {"term": "wild", "was": "fear", "evidence": 4},
     ]
-    assert changes.shared == 4
-    assert changes.new["term"].to_pylist() == ["rizz", "slay"]
-    assert changes.gone["term"].to_pylist() == ["cheugy"]
+    assert changes.shared == 5
+    assert changes.new["term"].to_pylist() == ["rare", "rizz", "slay"]
+    assert changes.gone["term"].to_pylist() == ["pinned", "cheugy"]
 
 
 def test_counts_that_include_the_starters_support_no_comparison_of_periods(period):

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from datetime import date
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -85,6 +86,13 @@ def test_your_posts_and_the_starters_are_counted_apart(client):
         int(re.search(rf"{name} posts([\d,]+)", page)[1].replace(",", "")) for name in ("Your", "s")
     )
     assert 0 < own <= sum("伤心" in text for text, _ in sample_posts()) < starters
+
+
+def test_a_period_too_small_to_teach_is_compared_with_a_warning(client, built):
+    period = release(built, starter=True, date_from=date(2024, 1, 1), date_to=date(2024, 1, 31))
+    page = plain(client.get(f"/compare?release=1&old={period.folder.name}").text)
+    assert "Changed emotion 0 Only in release 1 0" in page
+    assert "too few to teach words" in page
 
 
 def test_the_marked_sheet_works_as_overrides_and_the_next_sheet_keeps_its_marks(client, built):

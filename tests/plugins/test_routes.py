@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 from datetime import date
+from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -14,6 +15,7 @@ from fastapi import HTTPException
 from fastapi.testclient import TestClient
 
 from emolex_tasks import resources
+from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.releases.store import Releases
 from emolex_tasks.stages.ingest.files import ingest_night
 from plugins.emolex_explorer.routes import create_app
@@ -21,7 +23,7 @@ from plugins.emolex_explorer.views.score import LONGEST_TEXT
 from tests.support.odd_lexicons import MARKUP, odd_workspace, release, store
 
 VIEWS = {"", "emotion", "word", "posts", "languages", "score", "compare", "corpus", "report", "downloads"}
-VIEWS |= {"words", "status"}
+VIEWS |= {"words", "status", "learned", "trends"}
 
 
 @pytest.fixture(scope="module")
@@ -61,10 +63,12 @@ def crawl(client):
     return {view for view, *_ in seen}
 
 
+@pytest.mark.slow
 def test_every_link_leads_to_a_page(visit, built):
     assert crawl(visit(built)) >= VIEWS | {"report.html"}
 
 
+@pytest.mark.slow
 def test_an_empty_workspace_shows_the_starter_and_stays_empty(visit, workspace):
     shutil.rmtree(workspace.home)
     client = visit(workspace)
@@ -73,6 +77,18 @@ def test_an_empty_workspace_shows_the_starter_and_stays_empty(visit, workspace):
     assert "No Chinese posts yet" in client.get("/corpus").text
     assert "emolex-zh-starter-liwc.dic" in client.get("/download?format=liwc").headers["content-disposition"]
     assert not workspace.home.exists()
+
+
+@pytest.mark.slow
+def test_a_release_of_format_1_is_shown_and_its_summed_counts_are_called_so(visit, tmp_path):
+    workspace = Workspace.at(shutil.copytree(Path(__file__).parents[1] / "stored" / "v1", tmp_path / "v1"))
+    (path,) = workspace.releases.glob("zh/*/manifest.json")
+    path.write_text(path.read_text("utf-8").replace('"starter": null', '"starter": "starter-zh"'), "utf-8")
+    client = visit(workspace)
+    assert crawl(client) >= VIEWS
+    page = html.unescape(client.get("/emotion?name=sadness").text)
+    assert "Your and the starter's posts" in page
+    assert "Your posts" not in page
 
 
 def test_a_column_that_a_method_adds_is_shown(visit, built):
@@ -169,6 +185,7 @@ def test_a_damaged_release_is_named(visit, built, workspace):
     assert "lexicon.parquet is damaged" in visit(workspace).get("/").text
 
 
+@pytest.mark.slow
 def test_loading_the_plugin_imports_nothing_heavy(tmp_path):
     script = (
         "import sys; from airflow import plugins_manager;"

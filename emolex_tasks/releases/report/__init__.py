@@ -59,7 +59,9 @@ def _learned(entries: pa.Table, previous: Path | None) -> dict[str, pa.Table]:
 
 def _contenders(manifest: ReleaseManifest, previous: Path | None) -> list[dict[str, Any]]:
     """This release, the one before it, and the baselines."""
-    rows = [{"name": "This release", "detail": manifest.method, "metrics": manifest.metrics}]
+    rows: list[dict[str, Any]] = [
+        {"name": "This release", "detail": manifest.method, "metrics": manifest.metrics}
+    ]
     if previous and (previous / MANIFEST_FILE).exists():
         before = read_release_manifest(previous)
         rows.append(
@@ -77,7 +79,9 @@ def _contenders(manifest: ReleaseManifest, previous: Path | None) -> list[dict[s
 def _test_of(manifest: ReleaseManifest) -> list[Any]:
     """What two releases must share for their figures to come from the same sentences."""
     files, metrics = manifest.inputs.files, manifest.metrics
-    source = files.get("test") or files.get("labels") or [manifest.inputs.corpus_revision, manifest.funnel]
+    source: Any = (
+        files.get("test") or files.get("labels") or [manifest.inputs.corpus_revision, manifest.funnel]
+    )
     return [
         source,
         files.get("reference"),
