@@ -93,7 +93,9 @@ def _corpus(manifest: ReleaseManifest) -> Iterator[str]:
         if manifest.method == "soa"
         else "reposts were split by author and the texts were filtered"
     )
-    yield f"After {cleaning}, {counted(manifest.funnel.used, 'text')} remained."
+    # Word learning reads every distinct text, and the funnel counts only those with a signal.
+    texts = manifest.learning.posts if manifest.learning else manifest.funnel.used
+    yield f"After {cleaning}, {counted(texts, 'text')} remained."
     if not pack.spaced and manifest.method != "soa":
         yield "Words were segmented with jieba's algorithm and dictionary."
 
