@@ -57,8 +57,8 @@ class Parameters:
         2.5  # in log-odds, beyond the threshold, for a word that the starter calls neutral
     )
     min_change_contexts: int = 30
-    min_change_odds: float = 3.0  # the log-odds of another emotion over the starter's
-    same_polarity_odds: float = 1.0
+    min_change_odds: float = 2.2  # the log-odds of another emotion over the starter's
+    same_polarity_odds: float = 1.8
     min_learned_share: float = 0.75  # of a clear word's weights, for a word at the threshold
 
     # Corrections

@@ -10,7 +10,6 @@ from emolex_tasks.stages.build.context import Build
 from emolex_tasks.stages.build.evidence import LEARNING_FILE, load_counts
 from emolex_tasks.stages.build.results import WordsLearned
 from emolex_tasks.stages.build.selection import rows_by_slice
-from emolex_tasks.text.merges import Merger
 from emolex_tasks.text.tokens import Tokens
 
 
@@ -21,7 +20,7 @@ def is_needed(build: Build) -> bool:
 def learn_words(build: Build, folder: Path) -> WordsLearned:
     inputs, slices, counts = build.inputs, build.plan.slices, load_counts(build)
     inputs.segmentation.prepare(slices)
-    shared = inputs.segmentation.vocabulary(slices, Merger(counts.merges).words)
+    shared = inputs.segmentation.vocabulary(slices, [])
     places, keys = np.load(build.folder("aggregate") / "distinct.npy")
     members = rows_by_slice(places.astype(np.int64), len(slices))
 

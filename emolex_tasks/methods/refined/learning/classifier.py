@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from emolex_tasks.common import threads
 from emolex_tasks.common.arrays import centred, softmax, standardised
 from emolex_tasks.methods.refined import regression
 
 NEAREST = 5
 _NEUTRAL_SAMPLE = 1500
-_BLOCK = 4096
+_BLOCK = 512
 
 
 @dataclass(frozen=True)
@@ -66,21 +67,21 @@ def ridge(
 
 def nearest(vectors: np.ndarray, rows: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each word's mean cosine with its nearest others among `rows`, and their labels weighted by it."""
-    means, votes, targets = [], [], np.ascontiguousarray(vectors[rows].T)
-    for start in range(0, len(vectors), _BLOCK):
+    targets = np.ascontiguousarray(vectors[rows].T)
+
+    def of_block(start: int) -> tuple[np.ndarray, np.ndarray]:
         cosines = vectors[start : start + _BLOCK] @ targets
-        own = np.flatnonzero((rows >= start) & (rows < start + _BLOCK))
+        own, every = np.flatnonzero((rows >= start) & (rows < start + _BLOCK)), np.arange(len(cosines))
         cosines[rows[own] - start, own] = -1
-        every, mean, vote = np.arange(len(cosines)), 0, 0
+        mean, votes = np.zeros(len(cosines)), np.zeros((len(cosines), labels.shape[1]))
         for _ in range(NEAREST):  # a few passes of argmax are far faster than argpartition
             best = cosines.argmax(axis=1)
-            mean, vote = (
-                mean + cosines[every, best] / NEAREST,
-                vote + cosines[every, best, None] * labels[rows[best]],
-            )
+            mean += cosines[every, best] / NEAREST
+            votes += cosines[every, best, None] * labels[rows[best]]
             cosines[every, best] = -1
-        means.append(mean)
-        votes.append(vote)
+        return mean, votes
+
+    means, votes = zip(*threads.each(of_block, range(0, len(vectors), _BLOCK)), strict=True)
     return np.concatenate(means), np.vstack(votes)
 
 

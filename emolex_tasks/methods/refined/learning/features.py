@@ -7,7 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from emolex_tasks.common.arrays import softmax, standardised, unit_rows
-from emolex_tasks.methods.refined.learning.uses import EDGE, REACH, Scanner, Uses, groups
+from emolex_tasks.methods.refined.learning.runs import EDGE
+from emolex_tasks.methods.refined.learning.uses import REACH, Scanner, Uses, groups
 from emolex_tasks.text.tokens import Kind, offsets_of
 
 _PRIOR_USES = 4  # how many uses the corpus's mean counts for in a word's mean

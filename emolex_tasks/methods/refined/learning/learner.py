@@ -2,17 +2,15 @@
 
 import numpy as np
 
-from emolex_tasks.common import threads
 from emolex_tasks.common.arrays import normalise_rows
-from emolex_tasks.corpus.counts import posts_holding, vertex_counts
 from emolex_tasks.methods.base import Corpus, Counts, LearnedWord, Learning, Recovery
 from emolex_tasks.methods.inputs import Inputs
 from emolex_tasks.methods.refined.learning.categories import category_words
 from emolex_tasks.methods.refined.learning.features import WordFeatures
+from emolex_tasks.methods.refined.learning.runs import EDGE
 from emolex_tasks.methods.refined.learning.uses import Scanner
 from emolex_tasks.methods.refined.learning.words import Words
 from emolex_tasks.methods.refined.parameters import Parameters
-from emolex_tasks.text.merges import Merger
 
 
 def learn_words(inputs: Inputs, corpus: Corpus, counts: Counts, p: Parameters) -> Learning:
@@ -25,11 +23,7 @@ def learn_words(inputs: Inputs, corpus: Corpus, counts: Counts, p: Parameters) -
     learned |= category_words(inputs, words if is_enough else None, p)
 
     listed = {*inputs.starter.table["term"].to_pylist(), *inputs.cues, *inputs.overrides.pins, *learned}
-    posts = _posts_with(sorted(listed), corpus, Merger(counts.merges))
-    rows = [i for i, word in enumerate(words.features.words) if word in learned]
-    runs = words.features.first.take(np.array(rows, int))
-    for row, count in zip(rows, scanner.posts_with(runs.tokens, runs.word).tolist(), strict=True):
-        posts[words.features.words[row]] = max(count, posts.get(words.features.words[row], 0))
+    posts = _posts_with(sorted(listed), words.features)
     return Learning(learned, posts, known, _recovery(words) if is_enough else None)
 
 
@@ -70,8 +64,19 @@ def _recovery(words: Words) -> Recovery:
     )
 
 
-def _posts_with(words: list[str], corpus: Corpus, merger: Merger) -> dict[str, int]:
-    counts = threads.each(
-        lambda i: posts_holding(vertex_counts(merger(corpus.block(i)[0]), words)), range(corpus.blocks)
-    )
-    return {word: count for word, count in zip(words, np.sum(counts, axis=0).tolist(), strict=True) if count}
+def _posts_with(words: list[str], features: WordFeatures) -> dict[str, int]:
+    """A word is looked for as the run of tokens that the corpus has it as, or else as it is cut by itself."""
+    scanner, numbers = features.scanner, features.scanner.vocabulary.numbers
+    seen = dict(zip(features.words, features.first.tokens.tolist(), strict=True))
+    runs = {word: [numbers[word]] for word in words if word in numbers}
+    runs |= {word: [token for token in seen[word] if token != EDGE] for word in words if word in seen}
+    others = [word for word in words if word not in runs]
+    for word, tokens in zip(others, scanner.starter.tokenizer(others).to_lists(), strict=True):
+        parts = [
+            part for token in tokens for part in ([token] if token in numbers or token.isascii() else token)
+        ]
+        if parts and all(part in numbers for part in parts):
+            runs[word] = [numbers[part] for part in parts]
+    return {
+        word: n for word, n in zip(runs, scanner.posts_with(list(runs.values())).tolist(), strict=True) if n
+    }

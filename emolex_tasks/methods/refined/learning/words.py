@@ -11,7 +11,7 @@ from emolex_tasks.common.arrays import normalise_rows, softmax
 from emolex_tasks.lexicon.lexicon import Lexicon
 from emolex_tasks.methods.refined.learning.classifier import Judgement, judge
 from emolex_tasks.methods.refined.learning.features import WordFeatures
-from emolex_tasks.methods.refined.learning.uses import EDGE
+from emolex_tasks.methods.refined.learning.runs import EDGE
 from emolex_tasks.text import chinese
 from emolex_tasks.text.candidates import NAME_TAGS
 from emolex_tasks.text.terms import NOT
@@ -143,8 +143,8 @@ class Words:
         return is_emotional[tokens].any(axis=1) & (tokens[:, 1] != EDGE)
 
     def may_be_entry(self, row: int) -> bool:
-        """Not a fragment, a name, a loose phrase or a word in another script."""
-        scanner, word, p = self.features.scanner, self.features.words[row], self.features.scanner.p
+        """Not a fragment, a name or a word in another script."""
+        scanner, word = self.features.scanner, self.features.words[row]
         pack, run = scanner.pack, [token for token in self.features.first.tokens[row] if token != EDGE]
         scripts = {unicodedata.name(c, "?").split()[0] for c in word if c.isalpha()}
         if word in self.listed:
@@ -154,12 +154,6 @@ class Words:
         if len(run) == 1:
             return self.tags[row][:2] not in NAME_TAGS
         parts = [scanner.vocabulary.vocabulary[token] for token in run]
-        cohesion = self.features.first.uses[row] / scanner.counts[0][run]
-        is_loose = [
-            len(part) > 1 and share < p.min_run_cohesion for part, share in zip(parts, cohesion, strict=True)
-        ]
-        if any(is_loose) or (pack.stop_words.intersection(parts) and cohesion.max() < p.min_run_cohesion):
-            return False
         tags = chinese.tag_words(part for part in parts if len(part) > 1)
         return word[0] not in pack.surnames and not any(tag.startswith(NAME_TAGS[0]) for tag in tags)
 
@@ -177,7 +171,8 @@ class Words:
         polarities = self.starter.scorer.scheme.polarities
         odds -= p.min_change_odds + p.same_polarity_odds * (polarities[old] == polarities[new])
         near, far = (
-            scores[rows, new] > scores[rows, old] for scores in (judgement.by_neighbours, judgement.by_posts)
+            scores[rows, new] > 2 * scores[rows, old].clip(0)
+            for scores in (judgement.by_neighbours, judgement.by_posts)
         )
         is_supported = (
             (self.features.contexts >= p.min_change_contexts) & ~self.computed[2] & (self.margin > 0)
