@@ -54,18 +54,18 @@ def test_mlrw_builds_each_language_of_a_mixed_file_and_skips_a_thin_one(workspac
     path = write_csv(workspace.home.parent / "it.csv", ["text", "lang"], [(NEUTRAL["it"][0], "it")])
     ingest.ingest_files(workspace, [path], None)
     releases, skipped = build.build_all(workspace, list(EMOTIONAL), {"method": "mlrw"})
-    assert [release["lang"] for release in releases] == langs
+    assert [release.lang for release in releases] == langs
     assert list(skipped) == ["it"]
     for release in releases:
-        lexicon = Lexicon(Path(release["path"]))
+        lexicon = Lexicon(release.path)
         assert lexicon.entries["emotion"][MADE_UP].tolist() == EKMAN
         assert "quenby" not in lexicon
 
 
-@pytest.mark.parametrize(("lang", "starter"), [("it", True), ("es", True), ("en", False), ("de", False)])
-def test_refined_learns_new_words_from_a_few_posts_with_no_labels(workspace, lang, starter):
+@pytest.mark.parametrize("lang", ["en", "de"])
+def test_refined_with_no_starter_learns_words_from_a_few_posts(workspace, lang):
     add_posts(workspace, **{lang: 400})
-    lexicon = built(workspace, lang, starter=starter)
+    lexicon = built(workspace, lang, starter=False)
     assert lexicon.score(MADE_UP, neutral=False)["emotion"].tolist() == EKMAN
     assert lexicon.score(EMOTIONAL[lang])["emotion"].tolist() == EKMAN
     assert set(lexicon.score(NEUTRAL[lang])["emotion"]) == {"neutral"}
