@@ -1,4 +1,4 @@
-"""Prints the tables of docs/languages.md, from the starter lexicons as they are now.
+"""Prints the tables of docs/languages.md.
 
 python benchmarks/languages.py
 """
@@ -6,7 +6,6 @@ python benchmarks/languages.py
 import re
 import sys
 import tempfile
-from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
 
@@ -23,23 +22,18 @@ from emolex_tasks.text.packs import load_pack
 from emolex_tasks.text.tokenizer import Tokenizer
 
 sys.path.append(str(Path(__file__).parents[1] / "scripts"))
-from rebuild_starter import anchors, prepare, release
+from base_build import Builder
+from labelled_sets import TEST
 from recipes import Recipe
 
 LANGUAGES = ("en", "es", "pt", "de", "ru", "fr", "it")
+TESTS = ("brighter", "cedr", "emoevent", "goemotions", "multiemotions", "xed")
 REFERENCES = {"fr": ("FEEL", "multi/lexicons/feel_fr.csv"), "es": ("SEL", "multi/lexicons/sel_es.tsv")}
 
 
-def figure(result: dict) -> str:
-    return "{:.3f} ({:.2f} to {:.2f})".format(result["macro_f1"], *result["macro_f1_interval"])
-
-
-def measured(scorer: Scorer, test: Labelled) -> dict:
-    return measure.on_sentences(scorer, measure.Exam.of(test, scorer))
-
-
 def short(scorer: Scorer, test: Labelled) -> str:
-    return f"{measured(scorer, test)['with_emoticons']['macro_f1']:.3f}"
+    result = measure.on_sentences(scorer, measure.EvaluationSet.of(test, scorer))
+    return f"{result['with_emoticons']['macro_f1']:.3f}"
 
 
 def seeds_only(recipe: Recipe) -> Scorer:
@@ -73,42 +67,14 @@ def nrclex_macro_f1(recipe: Recipe, test: Labelled) -> float:
 
 
 def quality(data: Path, scratch: Path) -> None:
-    header("language", "test", "texts", "starter", "with neutral", "no labels", "mlrw", "seeds only", "peer")
+    header("language", "test", "`refined`", "`mlrw`", "seeds only", "peer")
     for lang in LANGUAGES:
-        recipe, starter = Recipe.of(lang, data), Lexicon.load(lang).scorer
-        workspace, kept_out = prepare(recipe, scratch / lang)
-        built = [Scorer.load(release(workspace, lang, test=kept_out, method=m)) for m in ("refined", "mlrw")]
-        for selector in recipe.values["kept_out"]:
-            if len(test := recipe.select(selector)):
-                result = measured(starter, test)
-                row(
-                    lang,
-                    Path(selector).stem,
-                    f"{result['with_emoticons']['sentences']:,}",
-                    figure(result["with_emoticons"]),
-                    f"{result['with_neutral']['macro_f1']:.3f}" if "with_neutral" in result else "",
-                    *(short(scorer, test) for scorer in (*built, seeds_only(recipe))),
-                    peer(recipe, test),
-                )
-
-
-def unseen_domains(data: Path, scratch: Path) -> None:
-    """The English recipe less every file of one set. Its emoticon table never had either set."""
-    header("set left out", "texts", "macro-F1", "peer")
-    whole = Recipe.of("en", data)
-    for name in ("emoevent", "xed"):
-        others = {key: [x for x in whole.values[key] if name not in x] for key in ("posts", "labels")}
-        recipe, home = replace(whole, values=whole.values | others), scratch / name
-        workspace, kept_out = prepare(recipe, home)
-        labels = recipe.tables("labels", home) + anchors(recipe, home)
-        test = recipe.select(f"multi/labelled/{name}.parquet#test")
-        result = measured(Scorer.load(release(workspace, "en", labels=labels, test=kept_out)), test)
-        row(
-            name,
-            f"{result['with_emoticons']['sentences']:,}",
-            figure(result["with_emoticons"]),
-            peer(recipe, test),
-        )
+        recipe = Recipe.of(lang, data)
+        builder = Builder.of(recipe, scratch / lang)
+        scorers = [*(Scorer.load(builder.release(method=m)) for m in ("refined", "mlrw")), seeds_only(recipe)]
+        for each in recipe.sets:
+            if each.source.name in TESTS and len(test := each.part(TEST).exam()):
+                row(lang, each.source.name, *(short(scorer, test) for scorer in scorers), peer(recipe, test))
 
 
 def kinds(data: Path) -> None:
@@ -129,5 +95,4 @@ def kinds(data: Path) -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         quality(DATA, Path(folder))
-        unseen_domains(DATA, Path(folder))
         kinds(DATA)

@@ -1,145 +1,137 @@
 """Rebuilds what ships computed for a language: its emoticon table, its default mix and its starter lexicon.
 
-    python scripts/rebuild_starter.py LANG DATA_FOLDER [WORKSPACE]
+    python scripts/rebuild_starter.py DATA_FOLDER CACHE_FOLDER [LANG ...]
 
-`starters.toml`, beside this file, names the sets in DATA_FOLDER that go into each, and their terms.
+It needs the `teacher` extra. The slow steps are kept in CACHE_FOLDER, so a run that was stopped goes on where
+it was. docs/starters.md describes the method.
 """
 
-import csv
+import argparse
 import shutil
-import sys
-import tempfile
-from itertools import compress
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
-from zlib import crc32
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.parquet as pq
-from recipes import Recipe, write_labelled
+from base_build import base_release
+from design import Vocabulary
+from encoder import Encoder
+from labelled_sets import DEV, TEST, TRAIN, LabelledSet, load_sets
+from recipes import Recipe
+from starter_entries import starter_entries
+from table import fit_table, gather_lessons
+from teacher import CREDIT, Teacher
+from xxhash import xxh3_64_hexdigest
 
+from emolex_tasks import resources
 from emolex_tasks.common import storage
-from emolex_tasks.config.emotions import NEUTRAL
-from emolex_tasks.config.ingest import ImportSettings
-from emolex_tasks.config.workspace import Workspace
-from emolex_tasks.evaluation.labelled import Labelled, read_labelled
+from emolex_tasks.corpus.marks import wording_keys
+from emolex_tasks.evaluation import measure
+from emolex_tasks.evaluation.labelled import Labelled
 from emolex_tasks.lexicon.entries import ENTRIES_FILE
 from emolex_tasks.lexicon.lexicon import STARTERS
-from emolex_tasks.methods.inputs import count_emoticons
-from emolex_tasks.stages.build import pipeline as build
-from emolex_tasks.stages.build.names import is_common_word
-from emolex_tasks.stages.build.wording import describe
-from emolex_tasks.stages.ingest import files as ingest
-from emolex_tasks.text.packs import Pack, load_pack
-from emolex_tasks.text.tokenizer import Tokenizer
-from emolex_tasks.text.tokens import Kind
-
-STARTER_FILES = ("scoring.json", "weights.parquet", "lexicon.parquet", "emoticons.parquet")
-RATED_SENTENCES = 12  # how many labelled sentences an emoticon's full rating counts for
+from emolex_tasks.lexicon.scorer import Scorer
+from emolex_tasks.releases.manifest import MANIFEST_FILE
 
 
-def read_all(recipe: Recipe, name: str, home: Path) -> Labelled:
-    paths = recipe.tables(name, home)
-    return Labelled.concatenate([read_labelled(path, recipe.lang, recipe.scheme) for path in paths])
+@dataclass(frozen=True)
+class Training:
+    """With `holding_out`, neither the teacher nor the tables see any part of the sets that are marked `held_out`."""
 
+    data: Path
+    cache: Path
+    holding_out: bool = False
 
-def write_emoticon_table(recipe: Recipe, home: Path) -> None:
-    tokenizer, labelled = Tokenizer(recipe.lang), read_all(recipe, "emoticons", home)
-    counts = count_emoticons(tokenizer(labelled.texts), labelled, recipe.scheme)
-    for emoticon, rating in recipe.emoticon_ratings():
-        (name,) = tokenizer.terms([emoticon])
-        # Squared, because raters give most emoji a little of several emotions.
-        if (added := np.round(RATED_SENTENCES * np.square(rating))).any():
-            counts[name] = counts.get(name, 0) + added
-    with (tokenizer.pack.folder / "emoticons.csv").open("w", encoding="utf-8", newline="") as stream:
-        writer = csv.writer(stream, lineterminator="\n")
-        writer.writerow(["emoticon", *recipe.scheme.names])
-        for name in sorted(counts, key=lambda name: (-counts[name].sum(), name)):
-            writer.writerow([name, *counts[name].astype(int)])
+    @cached_property
+    def sets(self) -> list[LabelledSet]:
+        return [x.part(TRAIN, DEV) for x in load_sets(self.data) if not (self.holding_out and x.is_held_out)]
 
-
-def anchors(recipe: Recipe, home: Path) -> list[Path]:
-    """Each feeling word and emoticon, alone and after the opening of a plain post, which is neutral alone.
-
-    The labelled sets have few short texts, and some no neutral one; from them alone, "😭" would be neutral.
-    """
-    pack, tokenizer = load_pack(recipe.lang), Tokenizer(recipe.lang)
-    if not pack.spaced:
-        return []
-    rows = {word: name for table in (pack.cues, pack.seeds) for name in table for word in table[name]}
-    rows = {word: name for word, name in rows.items() if word not in pack.associated}
-    rows |= {f"#{word}": name for word, name in pack.emotion_hashtags.items()}
-    emoticons = {
-        x: name for name, listed in recipe.values["listed_emoticons"].items() for x in listed.split()
-    }
-    rows |= emoticons
-
-    posts = pq.read_table(recipe.files("posts"), columns=["text"], filters=[("lang", "=", recipe.lang)])
-    texts = sorted(posts["text"].to_pylist(), key=lambda text: crc32(text.encode()))[: 20 * len(rows)]
-    tokens = tokenizer(texts)
-    cues = {word for words in pack.cues.values() for word in words}
-    is_telling = tokens.among({*rows, *cues, *pack.negators, "!", "?"}) | (tokens.kinds == Kind.EMOTICON)
-    plain = compress(texts, ~tokens.rows_with(is_telling))
-    openings = [" ".join(text.split()[: 2 + i % 8]) for i, text in enumerate(plain)]
-    rows |= {f"{opening} {word}": name for opening, (word, name) in zip(openings, rows.items(), strict=False)}
-    rows |= dict.fromkeys(openings[: len(rows) // 2], NEUTRAL)
-    pairs = [*rows.items(), *list(emoticons.items()) * RATED_SENTENCES]
-    labelled = Labelled([text for text, _ in pairs], [name for _, name in pairs], [""] * len(pairs))
-    return [write_labelled(labelled, home / "anchors.parquet")]
-
-
-def keep_dictionary_words(folder: Path, pack: Pack) -> list[str]:
-    """Some posts are all in lower case, so only the dictionary can rule out a name. Returns the emotions left."""
-    entries = pq.read_table(folder / ENTRIES_FILE)
-    if pack.spaced:
-        is_kept = [
-            word in pack.known_words or is_common_word(word, pack) for word in entries["term"].to_pylist()
+    def tests(self, lang: str | None = None) -> list[str]:
+        sets = (x for x in load_sets(self.data) if lang in (None, x.lang))
+        return [
+            text for x in sets for text in (x if self.holding_out and x.is_held_out else x.part(TEST)).texts
         ]
-        entries = entries.filter(is_kept)
-        pq.write_table(entries, folder / ENTRIES_FILE, compression="zstd")
-    return entries["emotion"].to_pylist()
+
+    @cached_property
+    def teacher(self) -> Teacher:
+        tests = set(self.tests())
+        sets = [x.per_class(x.source.teacher_texts).without(tests) for x in self.sets if not x.is_projected]
+        return Teacher.of(sets, Encoder(self.cache))
+
+    def fit(self, lang: str) -> tuple[Scorer, Vocabulary]:
+        recipe = Recipe.of(lang, self.data)
+        vocabulary = Vocabulary.of(recipe, Scorer.load(base_release(recipe, self.cache)))
+        lessons = gather_lessons(
+            vocabulary, [x for x in self.sets if x.lang == lang], self.teacher, self.tests(lang)
+        )
+        return fit_table(vocabulary, lessons), vocabulary
 
 
-def prepare(recipe: Recipe, home: Path) -> tuple[Workspace, Path]:
-    """A workspace with the recipe's posts, and a file of the sentences that nothing may be fitted on."""
-    workspace = Workspace.at(home).create()
-    ingest.ingest_files(workspace, recipe.files("posts"), ImportSettings(lang=recipe.lang))
-    return workspace, write_labelled(read_all(recipe, "kept_out", home), home / "kept-out.parquet")
-
-
-def release(workspace: Workspace, lang: str, **changes: Any) -> Path:
-    def report(stage: str, result: Any) -> None:
-        for line in describe(result) if result else ():
-            print(f"{stage}: {line}", file=sys.stderr)
-
-    started = build.start_build(workspace, lang, changes | {"starter": False})
-    return Path(build.run_build(started, report, force=True).path)
-
-
-def rebuild(lang: str, data: Path, home: Path) -> None:
-    recipe, mix = Recipe.of(lang, data), load_pack(lang).folder / "mix.json"
-    workspace, test = prepare(recipe, home)
-    write_emoticon_table(recipe, home)
-
-    mix.unlink(missing_ok=True)
-    if "mix" in recipe.values:
-        shutil.copy(release(workspace, lang, labels=recipe.tables("mix", home), test=test) / "mix.json", mix)
-    labels = recipe.tables("labels", home) + anchors(recipe, home)
-    built = release(workspace, lang, labels=labels, test=test)
+def write_starter(training: Training, lang: str) -> None:
+    scorer, vocabulary = training.fit(lang)
+    base = base_release(vocabulary.recipe, training.cache)
+    entries = starter_entries(scorer, vocabulary, pq.read_table(base / ENTRIES_FILE))
+    keys = np.unique(
+        wording_keys(scorer.tokenizer([x for each in training.sets if each.lang == lang for x in each.texts]))
+    )
     storage.remove(STARTERS / lang)
     with storage.atomic(STARTERS / lang) as folder:
         folder.mkdir()
-        for name in STARTER_FILES:
-            shutil.copy(built / name, folder)
-        manifest = storage.read_json(built / "manifest.json")
-        emotions = keep_dictionary_words(folder, load_pack(lang))
-        manifest["entries"] = len(emotions)
-        manifest["entries_per_emotion"] = {name: emotions.count(name) for name in recipe.scheme.names}
-        manifest["version"] = f"starter-{lang}-{manifest['version'].rpartition('-')[2]}"
-        manifest["rebuild"] = f"python scripts/rebuild_starter.py {lang} DATA_FOLDER"
-        storage.write_json(folder / "manifest.json", manifest | {"sets": recipe.values["terms"]})
+        scorer.save(folder)
+        shutil.copy(base / "emoticons.parquet", folder)
+        pq.write_table(entries, folder / ENTRIES_FILE, compression="zstd")
+        pq.write_table(
+            pa.table({"key": keys}),
+            folder / "training_keys.parquet",
+            use_dictionary=False,
+            column_encoding="DELTA_BINARY_PACKED",
+        )
+        manifest = _manifest(storage.read_json(base / MANIFEST_FILE), vocabulary.recipe, scorer, entries)
+        storage.write_json(folder / MANIFEST_FILE, manifest)
+
+
+def _manifest(base: dict[str, Any], recipe: Recipe, scorer: Scorer, entries: pa.Table) -> dict[str, Any]:
+    """The base build's, with what was learned and measured since. The teacher read every language's sets."""
+    emotions = entries["emotion"].to_pylist()
+    test = Labelled.concatenate(
+        [x.part(TEST).exam() for x in recipe.sets if x.source.scheme == recipe.scheme.name]
+    )
+    sentences = measure.on_sentences(scorer, measure.EvaluationSet.of(test, scorer))
+    own = {x.source.credit: x.source.terms for x in recipe.sets}
+    others = {
+        f"Through the teacher: {x.source.credit}": x.source.terms
+        for x in load_sets(recipe.data)
+        if x.source.credit not in own
+    }
+    return base | {
+        "version": f"starter-{recipe.lang}-{xxh3_64_hexdigest(scorer.weights.tobytes())[:8]}",
+        "inputs": base["inputs"]
+        | {"labelled_sentences": sum(len(x.part(TRAIN, DEV).examples) for x in recipe.sets)},
+        "entries": len(emotions),
+        "entries_per_emotion": {name: emotions.count(name) for name in recipe.scheme.names},
+        "metrics": {
+            "entries": len(emotions),
+            "sentences": sentences,
+            "measured_on": "the test parts of its labelled sets",
+        },
+        "rebuild": f"python scripts/rebuild_starter.py DATA_FOLDER CACHE_FOLDER {recipe.lang}",
+        "teacher": CREDIT,
+        "sets": own | recipe.values["terms"] | others,
+    }
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        rebuild(sys.argv[1], Path(sys.argv[2]).resolve(), Path([*sys.argv[3:], scratch][0]).resolve())
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("data", type=Path, metavar="DATA_FOLDER")
+    parser.add_argument("cache", type=Path, metavar="CACHE_FOLDER")
+    parser.add_argument("langs", nargs="*", metavar="LANG", help="every language if none is given")
+    arguments = parser.parse_args()
+    shipped = Training(arguments.data.resolve(), arguments.cache.resolve())
+    for language in arguments.langs or resources.languages():
+        write_starter(shipped, language)
+        print(f"Wrote {STARTERS / language}", flush=True)

@@ -1,22 +1,22 @@
-"""Reads `starters.toml`, and the labelled sets that it names, split the same way every time."""
+"""What goes into one language's starter: its posts, its labelled sets and its model-written lists."""
 
 import csv
 import tomllib
-import zlib
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Any, Self
 
-import pyarrow as pa
 import pyarrow.parquet as pq
+from labelled_sets import TEST, LabelledSet, load_sets, shuffle_key
 
-from emolex_tasks.config.emotions import NEUTRAL, Scheme, load_scheme
-from emolex_tasks.evaluation.labelled import Labelled
-from emolex_tasks.text.packs import load_pack
+from emolex_tasks.config.emotions import Scheme, load_scheme
+from emolex_tasks.text.packs import Pack, load_pack
 
-# Plutchik's other two emotions, which are none of Ekman's.
-UNUSED_LABELS = frozenset({"trust", "anticipation"})
-_BY_HASH = ("test", "dev", "train", "train", "train")
+
+def _read(name: str) -> dict[str, Any]:
+    return tomllib.loads((Path(__file__).parent / name).read_text("utf-8"))
 
 
 @dataclass(frozen=True)
@@ -27,40 +27,50 @@ class Recipe:
 
     @classmethod
     def of(cls, lang: str, data: Path) -> Self:
-        tables = tomllib.loads(Path(__file__).with_name("starters.toml").read_text("utf-8"))
+        tables = _read("starters.toml")
         shared, own = tables["spaced"] if load_pack(lang).spaced else {}, tables.get(lang, {})
         return cls(lang, data, shared | own | {"terms": shared.get("terms", {}) | own.get("terms", {})})
 
     @property
+    def pack(self) -> Pack:
+        return load_pack(self.lang)
+
+    @property
     def scheme(self) -> Scheme:
-        return load_scheme(load_pack(self.lang).emotions)
+        return load_scheme(self.pack.emotions)
+
+    @property
+    def sets(self) -> list[LabelledSet]:
+        return [x for x in load_sets(self.data) if x.lang == self.lang]
+
+    @cached_property
+    def kept_out(self) -> list[str]:
+        """The texts that are ever measured on, which no unlabelled post may repeat."""
+        return [text for x in self.sets for text in (x if x.is_held_out else x.part(TEST)).texts]
 
     def files(self, name: str) -> list[Path]:
         return [path for pattern in self.values.get(name, ()) for path in sorted(self.data.glob(pattern))]
 
-    def tables(self, name: str, folder: Path) -> list[Path]:
-        """The sets under `name` as files that a build reads; `FILE#PART` is written to `folder` first."""
-        paths = self.files(name)
-        for selector in self.values[name]:
-            if "#" in selector and len(labelled := self.select(selector, any_language=name == "emoticons")):
-                paths.append(folder / f"{name}-{len(paths)}-{Path(selector.partition('#')[0]).name}")
-                write_labelled(labelled, paths[-1])
-        return paths
+    @cached_property
+    def taught_posts(self) -> list[str]:
+        """The posts that the teacher labels: short ones, from each file in turn so that no topic dominates."""
+        longest, by_file = self.values["longest_taught"], []
+        for path in self.files("taught") or self.files("posts"):
+            only = [("lang", "=", self.lang)] if "lang" in pq.read_schema(path).names else None
+            texts = pq.read_table(path, columns=["text"], filters=only)["text"].drop_null().to_pylist()
+            by_file.append(sorted((x for x in texts if longest / 8 <= len(x) <= longest), key=shuffle_key))
+        kept_out = {None, *self.kept_out}
+        in_turn = dict.fromkeys(chain.from_iterable(zip_longest(*by_file)))
+        return [text for text in in_turn if text not in kept_out][: self.values["taught_posts"]]
 
-    def select(self, selector: str, *, any_language: bool = False) -> Labelled:
-        """`FILE#train+dev` teaches each label of a text; `FILE#test` has only the texts with one label."""
-        name, _, wanted = selector.partition("#")
-        rows = pq.read_table(self.data / name).to_pylist()
-        splits, pairs = {row["split"] for row in rows}, []
-        for row in rows:
-            if (any_language or row["lang"] == self.lang) and _part(row, splits) in wanted.split("+"):
-                labels = [row["label"]] if row["label"] else row["labels"] if "train" in wanted else []
-                if "train" in wanted and name in self.values["without_neutral"]:
-                    labels = [label for label in labels if label != NEUTRAL]
-                # Two of GoEmotions' labels may be one of ours.
-                by_class = {self.scheme.index(x): x for x in labels if x not in UNUSED_LABELS}
-                pairs += [(row["text"], label) for label in by_class.values()]
-        return Labelled([text for text, _ in pairs], [label for _, label in pairs], [""] * len(pairs))
+    @property
+    def words(self) -> dict[str, list[str]]:
+        return {emotion: words.split() for emotion, words in _read(f"words/{self.lang}.toml").items()}
+
+    @property
+    def emoticons(self) -> dict[str, list[str]]:
+        listed = _read("emoticons.toml")["spaced" if self.pack.spaced else self.lang]
+        return {emotion: names.split() for emotion, names in listed.items()}
 
     def emoticon_ratings(self) -> list[tuple[str, list[float]]]:
         """Each rated or listed emoticon, with a figure from 0 to 1 per emotion."""
@@ -68,21 +78,6 @@ class Recipe:
         for path in self.files("emoji_ratings"):
             rows = csv.DictReader(path.read_text("utf-8").splitlines())
             ratings += [(row["emoji"], [float(row[name]) for name in names]) for row in rows]
-        for emotion, emoticons in self.values.get("listed_emoticons", {}).items():
-            ratings += [(x, [float(name == emotion) for name in names]) for x in emoticons.split()]
+        for emotion, emoticons in self.emoticons.items():
+            ratings += [(x, [float(name == emotion) for name in names]) for x in emoticons]
         return ratings
-
-
-def _part(row: dict[str, Any], splits: set[str]) -> str:
-    """A set's own three splits; else its one held-out split and a fifth of the rest are the test."""
-    if splits == set(_BY_HASH):
-        return row["split"]
-    if row["split"] in ("dev", "test"):
-        return "test"
-    by_hash = _BY_HASH[zlib.crc32(row["text"].encode()) % len(_BY_HASH)]
-    return "train" if by_hash == "test" and "test" in splits else by_hash
-
-
-def write_labelled(labelled: Labelled, path: Path) -> Path:
-    pq.write_table(pa.table({"text": labelled.texts, "label": labelled.labels}), path)
-    return path

@@ -82,9 +82,6 @@ class EvaluationSet:
         return probabilities, scores.is_neutral
 
 
-Exam = EvaluationSet
-
-
 def on_sentences(scorer: Scorer, sentences: EvaluationSet) -> SentenceScores:
     probabilities, is_neutral = sentences.answers(scorer)
     predicted, names = metrics.predictions(probabilities), sentences.scheme.names
