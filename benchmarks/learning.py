@@ -183,20 +183,24 @@ def own_categories(_: range) -> None:
     with workspace_with(sample_posts("en", 254_000, 0), "en") as workspace:
         rows = [f"{seed},{name}\n" for name, seeds in CATEGORIES.items() for seed in seeds.split()]
         (workspace.home / "categories.csv").write_text("".join(rows))
-        guesses = build(workspace, "en", emotions="categories.csv").score(table["text"])["emotion"]
-    header("Category", "F1 of matching the seeds", "F1 of the build")
-    scores = {}
+        scored = build(workspace, "en", emotions="categories.csv").score(table["text"])
+    is_unrelated, results = ~table["label"].isin([*CATEGORIES, NEUTRAL]), {}
     for name, seeds in CATEGORIES.items():
-        gold, matches = (
-            table["label"] == name,
-            table["text"].str.contains(rf"(?i)\b(?:{seeds.replace(' ', '|')})\b"),
-        )
-        scores[name] = [2 * (x & gold).sum() / (x.sum() + gold.sum()) for x in (matches, guesses == name)]
-    for name, pair in (scores | {"mean": np.mean(list(scores.values()), axis=0)}).items():
-        row(name, *(f"{x:.3f}" for x in pair))
-    taken = guesses[~table["label"].isin([*CATEGORIES, NEUTRAL])].value_counts(normalize=True).drop(NEUTRAL)
-    print(f"\nOf the texts with another emotion, one category takes in {taken.max():.1%} at most,")
-    print(f"and all {len(CATEGORIES)} together {taken.sum():.1%}.")
+        gold = table["label"] == name
+        matches = table["text"].str.contains(rf"(?i)\b(?:{seeds.replace(' ', '|')})\b")
+        beats_neutral = scored[name] * (1 - scored["neutral"]) > scored["neutral"]
+        guesses = matches, beats_neutral, scored["emotion"] == name
+        results[name] = [2 * (x & gold).sum() / (x.sum() + gold.sum()) for x in guesses]
+        results[name].append(beats_neutral[is_unrelated].mean())
+    header(
+        "Category",
+        "F1: matching the seeds",
+        "beating neutral",
+        "beating all the others",
+        "Unrelated taken in",
+    )
+    for name, figures in (results | {"mean": np.mean(list(results.values()), axis=0)}).items():
+        row(name, *(f"{x:.3f}" for x in figures))
 
 
 def new_words(_: range) -> None:
