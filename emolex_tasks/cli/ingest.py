@@ -116,6 +116,8 @@ def forget(
         print_json({"forgotten": forgot.posts, "dry_run": dry_run} | unmatched)
     elif not forgot.posts:
         print("No stored post matches; nothing was removed.")
+        if (text or file) and not (dry_run or source or first_day or last_day):
+            print("The texts that you gave will be kept out of later imports.")
     else:
         after = "Import their files again to get them back" if damaged else "The next build leaves them out"
         posts = counted(forgot.posts, "post")
@@ -124,3 +126,6 @@ def forget(
             tell(f"No stored post matches {counted(forgot.unmatched_texts, 'text')} that you gave.")
         if forgot.unmatched_ids:
             tell(f"No stored post matches these ids: {', '.join(forgot.unmatched_ids)}")
+    # A range of days may well be empty, but a name that fits nothing is probably wrong.
+    if not (forgot.posts or dry_run) and (source or text or post_id or file):
+        raise typer.Exit(1)

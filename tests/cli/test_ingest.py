@@ -34,7 +34,9 @@ def test_posts_go_in_and_out(emolex, tmp_path):
     assert emolex("forget --source a.csv --dry-run") == ("Would forget 3 posts.\n", 0)
     assert emolex("forget --file unwanted.txt")[0].startswith("Forgot 1 post.")
     assert json.loads(emolex("forget --from 2020-03-03 --json")[0])["forgotten"] == 1
-    assert emolex("forget --id 3")[0].startswith("No stored post matches")
+    for miss in ("--id 3", "--source b.csv"):
+        assert emolex(f"forget {miss}") == ("No stored post matches; nothing was removed.\n", 1)
+    assert emolex("forget --to 2019-01-01")[1] == 0
     assert "stored 0, dropped 1 as duplicates, 2 forgotten earlier" in emolex("ingest a.csv")[0]
 
 
