@@ -12,7 +12,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from emolex_tasks.corpus.keys import KeyIndex, Matches, keys_at, micros_past_minute, rezoned, whole_minutes
+from emolex_tasks.corpus.keys import (
+    KeyIndex,
+    Matches,
+    keys_at,
+    micros_past_minute,
+    post_keys,
+    read_otherwise,
+    rezoned,
+    whole_minutes,
+)
 from emolex_tasks.corpus.manifest import Manifest, Slice
 
 # By chance one time in 60 is a whole minute. With this share of them, a batch has lost its seconds.
@@ -57,6 +66,14 @@ class KnownPosts:
 
     def find(self, posts: pa.Table, keys: np.ndarray, claimed: set[int]) -> Matches:
         """`claimed` gathers the stored posts without seconds that this import has matched; each stands for one."""
+        found = self._find(posts, keys, claimed)
+        rows, earlier = read_otherwise(posts)
+        if (is_new := found.sources[rows] < 0).any():
+            rows, earlier = rows[is_new], earlier.filter(is_new)
+            found.posts[rows], found.sources[rows] = self._find(earlier, post_keys(earlier), claimed)
+        return found
+
+    def _find(self, posts: pa.Table, keys: np.ndarray, claimed: set[int]) -> Matches:
         near = self._near(posts)
         for part in near:
             self._index_exact(part)

@@ -18,6 +18,7 @@ from emolex_tasks.corpus.keys import (
     clock_times,
     keys_at,
     micros_past_minute,
+    read_otherwise,
     rezoned,
     text_keys,
     whole_minutes,
@@ -94,6 +95,9 @@ class Forgotten:
         if len(self._keys[Kind.POST]):
             for rows, keys in _format1_keys(posts, zone, format1_zones):
                 found[rows] |= self._has(Kind.POST, keys)
+        rows, earlier = read_otherwise(posts)
+        if len(rows):
+            found[rows] |= self.holds(earlier, zone, format1_zones)
         return found
 
     def _has(self, kind: Kind, keys: np.ndarray) -> np.ndarray:

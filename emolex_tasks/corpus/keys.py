@@ -7,6 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from xxhash import xxh3_64_intdigest
 
+from emolex_tasks.corpus.schema import FORMAT1_TEXT, FORMAT1_TIME
+
 MINUTE = 60_000_000  # in microseconds, the unit of every time here
 
 
@@ -22,6 +24,16 @@ def keys_at(texts: pa.ChunkedArray, times: pa.ChunkedArray) -> np.ndarray:
 
 def post_keys(posts: pa.Table) -> np.ndarray:
     return keys_at(posts["text"], posts["time"])
+
+
+def read_otherwise(posts: pa.Table) -> tuple[np.ndarray, pa.Table]:
+    """The rows that format 1 read differently, and their text and time as it read them."""
+    if FORMAT1_TEXT not in posts.column_names:
+        return np.empty(0, np.intp), posts.slice(0, 0)
+    earlier = pa.table({"text": posts[FORMAT1_TEXT], "time": posts[FORMAT1_TIME]})
+    same_time = pc.equal(*(table["time"].cast(pa.int64()).fill_null(0) for table in (posts, earlier)))
+    rows = np.flatnonzero(~pc.and_(same_time, pc.equal(posts["text"], earlier["text"])).to_numpy())
+    return rows, earlier.take(rows)
 
 
 def whole_minutes(times: pa.ChunkedArray) -> pa.ChunkedArray:

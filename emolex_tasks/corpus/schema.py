@@ -12,3 +12,6 @@ POST = pa.schema(
         ("is_repost", pa.bool_()),
     ]
 )
+
+# In an upgraded workspace, posts arrive with these columns too: how format 1 would have read them.
+FORMAT1_TEXT, FORMAT1_TIME = "format1_text", "format1_time"

@@ -31,7 +31,7 @@ from emolex_tasks.corpus.manifest import (
     read_manifest,
     write_manifest,
 )
-from emolex_tasks.corpus.schema import POST
+from emolex_tasks.corpus.schema import FORMAT1_TEXT, FORMAT1_TIME, POST
 
 STORED_POST = POST.append(pa.field("key", pa.uint64()))
 SLICE_BYTES = 64 * 2**20  # ends a slice of very long posts early
@@ -118,8 +118,11 @@ class _Writer:
 
     def add(self, posts: pa.Table) -> None:
         self.read += len(posts)
+        earlier = {name: posts[name] for name in (FORMAT1_TEXT, FORMAT1_TIME) if name in posts.column_names}
         posts = posts.select(POST.names).cast(POST)
-        posts = self._not_forgotten(self._not_stored(posts.append_column("key", pa.array(post_keys(posts)))))
+        for name, column in {"key": pa.array(post_keys(posts)), **earlier}.items():
+            posts = posts.append_column(name, column)
+        posts = self._not_forgotten(self._not_stored(posts)).select(STORED_POST.names)
         keys = posts["key"].to_numpy()
         self.keys.add(keys, keys, self.known.source_numbers(posts["source"]))
         self.have_seconds |= bool((micros_past_minute(posts["time"]) > 0).any())

@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, reduce
 from itertools import pairwise
@@ -23,6 +23,19 @@ from emolex_tasks.sources.files.rows import RecordRows, Rows, column_strings, fo
 MAX_POST_CHARACTERS = 100_000
 WEIBO_ZONE = "Asia/Shanghai"
 
+_TOTALS = {
+    "total",
+    "totals",
+    "grand total",
+    "sum",
+    "summe",
+    "gesamt",
+    "totale",
+    "итого",
+    "合计",
+    "总计",
+    "汇总",
+}
 _FALSE = ["false", "0", "0.0", "no", "否"]
 _NOTHING = ["", "none", "null", "nan", "na", "无", "{}", "[]", *_FALSE]
 
@@ -237,6 +250,8 @@ def times_of(rows: Rows, layout: Layout, zone: str, day_order: dates.DayOrder) -
     times = pa.nulls(len(rows), dates.TIME)
     zones = _first(rows, layout.zone) if _present(rows, layout.zone) else None
     for column in time_columns(rows, layout):
+        if zone == WEIBO_ZONE and not layout.weibo:
+            _check_cst(rows, layout, column if zones is None else zones)
         if times.null_count < len(times):
             column = pc.if_else(times.is_null(), column_strings(column), None)
         times = pc.coalesce(
@@ -245,6 +260,19 @@ def times_of(rows: Rows, layout: Layout, zone: str, day_order: dates.DayOrder) -
         if not times.null_count:
             break
     return times
+
+
+def _check_cst(rows: Rows, layout: Layout, column: pa.Array) -> None:
+    """The default zone shares `CST` with US Central time, so the posts' script must bear it out."""
+    if pa.types.is_timestamp(column.type):
+        return
+    texts = _first(rows, layout.text)[:200]
+    is_chinese = 2 * pc.match_substring_regex(texts, r"\p{Han}").true_count >= len(texts) - texts.null_count
+    if not is_chinese and pc.match_substring(column_strings(column), "CST").true_count:
+        raise BadFile(
+            "the time zone 'CST' has several meanings, and the posts are not in Chinese; for US Central time "
+            'set timezone = "America/Chicago" in emolex.toml, and for China write the zone as +08:00'
+        )
 
 
 def _reposts(rows: Rows, layout: Layout, texts: pa.Array) -> pa.Array:
@@ -272,9 +300,18 @@ class Batch:
 
 
 def posts_of(
-    rows: Rows, layout: Layout, times: pa.Array, source: str, lang: str | None, detect: languages.Detector
+    rows: Rows,
+    layout: Layout,
+    times: pa.Array,
+    source: str,
+    lang: str | None,
+    detect: languages.Detector,
+    extra: Mapping[str, pa.Array] | None = None,
 ) -> Batch:
+    """`extra` are more columns for the posts, with a value for each row."""
     texts = as_stored(texts_of(rows, layout))
+    if len(rows) and not times[-1].is_valid and _present(rows, layout.time):
+        texts = _without_total(texts)
     columns = [
         texts,
         times,
@@ -290,7 +327,10 @@ def posts_of(
     if (pc.max(sizes).as_py() or 0) > MAX_POST_CHARACTERS:
         sizes = pc.utf8_length(texts)
     empty, long = pc.equal(sizes, 0), pc.greater(sizes, MAX_POST_CHARACTERS)
-    posts = _without(pa.table(columns, schema=POST), pc.or_(empty, long))
+    posts = pa.table(columns, schema=POST)
+    for name, column in (extra or {}).items():
+        posts = posts.append_column(name, column)
+    posts = _without(posts, pc.or_(empty, long))
     if posts["lang"].null_count:
         langs = posts["lang"].combine_chunks()
         unknown = posts["text"].filter(langs.is_null()) if langs.null_count < len(langs) else posts["text"]
@@ -307,6 +347,13 @@ def posts_of(
     }
     rejects = sorted((int(rows.lines[index]), cause) for index, cause in (rows.faults | too_long).items())
     return Batch(_without(posts, foreign), dropped, rejects, foreign_langs)
+
+
+def _without_total(texts: pa.Array) -> pa.Array:
+    """An undated last row of a dated table may be a spreadsheet's total."""
+    if texts[-1].as_py().casefold().rstrip(":： ") in _TOTALS:
+        return pa.concat_arrays([texts[:-1], arrow.strings([""])])
+    return texts
 
 
 def _without(posts: pa.Table, unwanted: pa.Array) -> pa.Table:

@@ -20,9 +20,10 @@ from emolex_tasks.config.ingest import ImportSettings
 from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.corpus import store
 from emolex_tasks.corpus.importer import Importer
+from emolex_tasks.corpus.manifest import read_manifest
 from emolex_tasks.resources import check_language
 from emolex_tasks.sources import languages
-from emolex_tasks.sources.files import layouts, opening, tables
+from emolex_tasks.sources.files import format1, layouts, opening, tables
 from emolex_tasks.sources.files.opening import BadFile
 from emolex_tasks.stages.ingest import inbox
 from emolex_tasks.stages.ingest.account import Account, Night, SetAside, describe_account
@@ -196,10 +197,13 @@ def _batches(
     workspace: Workspace, path: Path, options: ImportSettings
 ) -> Iterator[tuple[str, layouts.Batch]]:
     zone, source, detect = workspace.settings.timezone, inbox.source_of(workspace, path), languages.Detector()
+    was_format1 = bool(read_manifest(workspace).format1_zones)
     for rows in _read(path, options):
+        times = rows.times(zone)
+        earlier = format1.reading(rows, zone) if was_format1 else None
         yield (
             rows.where,
-            layouts.posts_of(rows.rows, rows.layout, rows.times(zone), source, options.lang, detect),
+            layouts.posts_of(rows.rows, rows.layout, times, source, options.lang, detect, earlier),
         )
 
 
