@@ -152,8 +152,8 @@ def test_each_language_fails_is_skipped_or_is_gated_alone(up, home, mailbox):
     store = Releases(home, "zh")
     assert store.current() == current
     assert store.manifest(store.versions()[-1])["settings"]["tau"] == 0.25
-    assert "&lt;missing&gt;.csv does not exist" in wait_until(
-        lambda: mailbox.about("aggregate failed"), "mail"
+    assert "aggregate failed" in wait_until(
+        lambda: mailbox.about("&lt;missing&gt;.csv does not exist"), "mail"
     )
     assert "entries" in wait_until(lambda: mailbox.about("zh lexicon was held back"), "mail")
 
