@@ -24,3 +24,8 @@ def test_cst_is_beijing_time_only_for_chinese_posts(workspace, tmp_path, table):
     with pytest.raises(UserError, match="America/Chicago"):
         take(workspace, tmp_path, table.format("What a lovely day"))
     assert take(workspace, tmp_path, table.format("今天真好")).stored == 1
+
+
+def test_a_stray_english_post_does_not_unsettle_cst(workspace, tmp_path):
+    rows = [f"{text},2021-03-01 10:00 CST" for text in ("今天真好", "明天再见", "What a lovely day")]
+    assert take(workspace, tmp_path, "\n".join(["text,date", *rows])).stored == 3

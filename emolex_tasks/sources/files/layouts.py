@@ -57,6 +57,7 @@ class Layout:
     original: Sequence[str] = ()
     weibo: bool = False
     repairs: Sequence[Sequence[str]] = ()
+    in_chinese: bool = False  # set by `choose_layout`, from the first posts
 
 
 @cache
@@ -120,7 +121,7 @@ def choose_layout(name: str, rows: Rows, text_column: str | None, date_column: s
         for field in ("time", "clock", "zone", "id", "language", "repost")
         if not _present(rows, getattr(layout, field))
     }
-    layout = replace(layout, **filled_in)
+    layout = replace(layout, **filled_in, in_chinese=_is_chinese(_first(rows, layout.text)[:1000]))
     if date_column:
         layout = replace(layout, time=chosen(date_column, "--date-column"))
     elif rows.names[0] == "column1" and len(dated := _written_dates(rows)) == 1:
@@ -250,8 +251,8 @@ def times_of(rows: Rows, layout: Layout, zone: str, day_order: dates.DayOrder) -
     times = pa.nulls(len(rows), dates.TIME)
     zones = _first(rows, layout.zone) if _present(rows, layout.zone) else None
     for column in time_columns(rows, layout):
-        if zone == WEIBO_ZONE and not layout.weibo:
-            _check_cst(rows, layout, column if zones is None else zones)
+        if zone == WEIBO_ZONE and not (layout.weibo or layout.in_chinese):
+            _check_cst(column if zones is None else zones)
         if times.null_count < len(times):
             column = pc.if_else(times.is_null(), column_strings(column), None)
         times = pc.coalesce(
@@ -262,13 +263,16 @@ def times_of(rows: Rows, layout: Layout, zone: str, day_order: dates.DayOrder) -
     return times
 
 
-def _check_cst(rows: Rows, layout: Layout, column: pa.Array) -> None:
-    """The default zone shares `CST` with US Central time, so the posts' script must bear it out."""
-    if pa.types.is_timestamp(column.type):
-        return
-    texts = _first(rows, layout.text)[:200]
-    is_chinese = 2 * pc.match_substring_regex(texts, r"\p{Han}").true_count >= len(texts) - texts.null_count
-    if not is_chinese and pc.match_substring(column_strings(column), "CST").true_count:
+def _is_chinese(texts: pa.Array) -> bool:
+    return 2 * pc.match_substring_regex(texts, r"\p{Han}").true_count >= len(texts) - texts.null_count
+
+
+def _check_cst(column: pa.Array) -> None:
+    """The default zone shares `CST` with US Central time."""
+    if (
+        not pa.types.is_timestamp(column.type)
+        and pc.match_substring(column_strings(column), "CST").true_count
+    ):
         raise BadFile(
             "the time zone 'CST' has several meanings, and the posts are not in Chinese; for US Central time "
             'set timezone = "America/Chicago" in emolex.toml, and for China write the zone as +08:00'
