@@ -21,7 +21,7 @@ from emolex_tasks.lexicon.lexicon import STARTERS, Lexicon
 
 CODER = re.compile(r"(coder|annotator|rater)[ _]?\d+")
 TRAINING_KEYS = "training_keys.parquet"
-CHANCE_OVERLAP = 0.05  # common remarks turn up in any two samples
+CHANCE_OVERLAP, CHANCE_TEXTS = 0.05, 3  # common remarks turn up in any two samples, however small
 
 
 class CoderAgreement(TypedDict):
@@ -128,4 +128,4 @@ def trained_on(lexicon: Lexicon, texts: list[str]) -> np.ndarray | None:
     keys, found = wording_keys(lexicon.scorer.tokenizer(texts)), np.zeros(len(texts), bool)
     for file in filter(Path.exists, files):
         found |= (keys != 0) & np.isin(keys, pq.ParquetFile(file).read()["key"].to_numpy())
-    return found & (found.mean() > CHANCE_OVERLAP)
+    return found & (found.sum() > max(CHANCE_OVERLAP * len(texts), CHANCE_TEXTS))
