@@ -11,7 +11,8 @@ from emolex_tasks.config.emotions import load_scheme
 from emolex_tasks.corpus.database import connect, query
 from emolex_tasks.lexicon.kinds import with_kinds
 from emolex_tasks.lexicon.lexicon import STARTERS
-from emolex_tasks.methods import refined
+from emolex_tasks.methods.refined.parameters import Parameters
+from emolex_tasks.methods.refined.weights import fit_labels
 from emolex_tasks.stages.build import pipeline as build
 from emolex_tasks.stages.ingest import files as ingest
 from emolex_tasks.text.packs import load_pack
@@ -53,7 +54,7 @@ def test_mlrw_builds_each_language_of_a_mixed_file_and_skips_a_thin_one(workspac
     add_posts(workspace, **dict.fromkeys(langs, 200))
     path = write_csv(workspace.home.parent / "it.csv", ["text", "lang"], [(NEUTRAL["it"][0], "it")])
     ingest.ingest_files(workspace, [path], None)
-    releases, skipped = build.build_all(workspace, list(EMOTIONAL), {"method": "mlrw"})
+    releases, skipped = build.build_all(workspace, list(EMOTIONAL), {"method": "mlrw"}, lambda *_: None)
     assert [release.lang for release in releases] == langs
     assert list(skipped) == ["it"]
     for release in releases:
@@ -99,6 +100,6 @@ def test_a_file_with_no_neutral_label_does_not_teach_against_neutral():
     allowed = texts.toarray() > 0
     offered = np.repeat([[True, True, False], [True, True, False], [True, True, True]], 20, axis=0)
     features, nothing = sparse.eye_array(3, dtype=np.float32, format="csr"), np.zeros((3, 3), np.float32)
-    lesson = refined.learn(texts, allowed, offered, nothing, np.zeros(3), nothing, features)
-    assert lesson.features.argmax(axis=1).tolist() == [0, 1, 2]
-    assert lesson.features[:2, 2] == pytest.approx(0, abs=1e-4)
+    lesson = fit_labels(texts, allowed, offered, nothing, np.zeros(3), nothing, features, Parameters())
+    assert lesson.parts.argmax(axis=1).tolist() == [0, 1, 2]
+    assert lesson.parts[:2, 2] == pytest.approx(0, abs=1e-4)
