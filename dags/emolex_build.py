@@ -13,7 +13,7 @@ Each run's note says what it did.
 | `infer_emoticons` | Gives each emoticon a distribution over the emotions. |
 | `walk` | Spreads the emotions of emoticons and seeds to words. |
 | `learn_words` | Finds the new and changed words in all the posts. |
-| `refine` | Turns the walk's result into the final entries and term weights. |
+| `refine` | Fits the entries and term weights, and applies your overrides. |
 | `evaluate` | Measures the lexicon on held-out sentences. |
 | `publish` | Writes a release. If it passes the gate, makes it current and updates the asset `lexicon`. |
 | `approve` | With `approval = true`, asks before the release becomes current. Clear it to be asked again. |

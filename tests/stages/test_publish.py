@@ -52,7 +52,10 @@ def test_a_release_that_learned_from_the_test_does_not_hold_later_ones_back(work
     rows = [(f"{chr(0x5000 + i)}，{chr(0x6000 + i)}", list(MOODS)[i % 7]) for i in range(900)]
     labels = write_csv(tmp_path / "labels.csv", ["text", "label"], rows * 3)
     other = write_csv(tmp_path / "other.csv", ["text", "label"], generated_posts(20, seed=7))
-    for changes in ({"labels": [labels]}, {"test": labels}):
+    for changes in (
+        {"labels": [labels]},
+        {"test": write_csv(tmp_path / "cut.csv", ["text", "label"], rows[:600])},
+    ):
         publish(workspace, force=True, starter=False, labels=[labels], test=other)
         assert publish(workspace, starter=False, **changes).status == "current"
 

@@ -53,13 +53,13 @@ class Parameters:
     min_known_words: int = 50  # the starter's emotion words that must occur for a corpus to teach anything
     false_positive_rate: float = 0.03  # among the starter's neutral words; it sets the threshold
     topic_quantile: float = 0.25  # the share of neutral words whose neighbours do not rule them out
-    known_word_margin: float = (
-        2.5  # in log-odds, beyond the threshold, for a word that the starter calls neutral
-    )
+    known_word_margin: float = 2.0  # further log-odds, for a word that the starter calls neutral
+    known_word_posts: int = 200  # and more once the starter has seen it in about this many posts
+    lean_weight: float = 0.5
     min_change_contexts: int = 30
     min_change_odds: float = 2.2  # the log-odds of another emotion over the starter's
     same_polarity_odds: float = 1.8
-    min_learned_share: float = 0.75  # of a clear word's weights, for a word at the threshold
+    min_known_share: float = 0.4  # how far a word of the starter moves, if it only just passes
 
     # Corrections
     short_text_terms: int = 8

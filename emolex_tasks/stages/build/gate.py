@@ -1,14 +1,17 @@
 """The gate that keeps a clearly worse build from becoming the current release."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+import pyarrow.parquet as pq
 
 from emolex_tasks.common.errors import UserError
+from emolex_tasks.corpus.marks import wording_keys
 from emolex_tasks.evaluation import measure
 from emolex_tasks.evaluation.probes import probe_texts
 from emolex_tasks.lexicon.lexicon import STARTERS, Lexicon
-from emolex_tasks.releases.manifest import read_release_manifest
+from emolex_tasks.releases.manifest import TRAINING_KEYS_FILE, read_release_manifest
 from emolex_tasks.stages.build.context import Build
 from emolex_tasks.stages.build.evaluate import test_set
 
@@ -22,14 +25,14 @@ def objection(build: Build, release: Path, current: Path | None) -> str | None:
     new, rival = Lexicon(release), _rival(build, current)
     if not rival:
         return None
-    old, name, saw_the_test = rival
+    old, name = rival
     overrides = build.inputs.overrides
     if len(new) + len(overrides.bans) < SMALLEST_ENTRY_SHARE * len(old) and current:
         return f"it has {len(new):,} entries, and {name} {len(old):,}"
     if new.emotions != old.emotions:
         return None
     overridden = {*overrides.pins, *overrides.bans}
-    if build.plan.settings.test and not saw_the_test and (sentences := test_set(build, new.scorer)):
+    if sentences := _unseen_test(build, new, old):
         ours, theirs, is_sure = _compared(sentences, overridden, new, old)
         if is_sure and ours < theirs - LARGEST_TEST_DROP:
             return f"its macro-F1 is {ours:.3f}, and {name}'s {theirs:.3f} on the same sentences"
@@ -48,21 +51,31 @@ def objection(build: Build, release: Path, current: Path | None) -> str | None:
     return None
 
 
-def _rival(build: Build, current: Path | None) -> tuple[Lexicon, str, bool] | None:
-    """The lexicon that the release would replace, its name, and whether it was trained on the test file."""
-    try:
-        if current:
-            labels = [file.sha256 for file in read_release_manifest(current).inputs.files.get("labels", [])]
-            lexicon = Lexicon(current)
-            len(lexicon)  # reads its entries
-            return (
-                lexicon,
-                "the current release",
-                build.plan.digests.get(str(build.plan.settings.test)) in labels,
-            )
-    except (UserError, FileNotFoundError):
-        pass  # a damaged release is as good as none
-    return (build.inputs.starter, "the starter", False) if build.inputs.starter else None
+def _rival(build: Build, current: Path | None) -> tuple[Lexicon, str] | None:
+    """The lexicon that the release would replace, and its name."""
+    with suppress(UserError, FileNotFoundError):  # a damaged release is as good as none
+        if current and read_release_manifest(current).entries == len(lexicon := Lexicon(current)):
+            return lexicon, "the current release"
+    return (build.inputs.starter, "the starter") if build.inputs.starter else None
+
+
+def _unseen_test(build: Build, new: Lexicon, old: Lexicon) -> measure.EvaluationSet | None:
+    """The test sentences that `old` was not trained on, since it would beat any later release on the others."""
+    if not build.plan.settings.test or not (sentences := test_set(build, new.scorer)):
+        return None
+    if (path := old.folder / TRAINING_KEYS_FILE).exists():
+        return _rows(sentences, ~np.isin(wording_keys(sentences.tokens), pq.read_table(path)["key"]))
+    labels = [file["sha256"] for file in old.manifest["inputs"]["files"].get("labels", [])]
+    return None if build.plan.digests[str(build.plan.settings.test)] in labels else sentences
+
+
+def _rows(sentences: measure.EvaluationSet, is_kept: np.ndarray) -> measure.EvaluationSet | None:
+    """None if no emotional sentence is left."""
+    if not len(rows := np.flatnonzero(is_kept & sentences.is_emotional)):
+        return None
+    return measure.EvaluationSet(
+        sentences.scheme, sentences.tokens.take(rows), sentences.gold[rows], sentences.gold2[rows]
+    )
 
 
 def _compared(
@@ -71,10 +84,5 @@ def _compared(
     """On the sentences with none of the `skipped` words, since the user has the last word on those."""
     tokens = sentences.tokens
     texts = ["".join(row) if not new.scorer.tokenizer.pack.spaced else row for row in tokens.to_lists()]
-    is_kept = np.array([not any(word in text for word in skipped) for text in texts]) & sentences.is_emotional
-    if not len(rows := np.flatnonzero(is_kept)):
-        return 0, 0, False
-    kept = measure.EvaluationSet(
-        sentences.scheme, tokens.take(rows), sentences.gold[rows], sentences.gold2[rows]
-    )
-    return measure.paired_drop(kept, new.scorer, old.scorer)
+    kept = _rows(sentences, np.array([not any(word in text for word in skipped) for text in texts]))
+    return measure.paired_drop(kept, new.scorer, old.scorer) if kept else (0, 0, False)

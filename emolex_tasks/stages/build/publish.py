@@ -37,7 +37,7 @@ def write_release(build: Build, store: Releases, results: Results) -> str:
             shutil.copy(file, folder)
         if training:
             keys = pa.table({"key": wording_keys(training.tokens)})
-            pq.write_table(keys.sort_by("key"), folder / "training_keys.parquet")
+            pq.write_table(keys.sort_by("key"), folder / records.TRAINING_KEYS_FILE)
         manifest = _manifest(build, name, results)
         storage.write_json(folder / records.MANIFEST_FILE, manifest.model_dump(mode="json"))
         write_release_files(folder, previous=store.current())

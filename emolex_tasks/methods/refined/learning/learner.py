@@ -40,8 +40,11 @@ def _learned(words: Words) -> dict[str, LearnedWord]:
     is_strengthened = (listed_as >= 0) & ~is_changed
     emotions[is_strengthened] = np.eye(emotions.shape[1])[listed_as[is_strengthened]]
     plain, negated = words.typical_weights(emotions)
-    shares = 1 - (1 - p.min_learned_share) * np.exp(-evidence[rows, None] / 2)
-    plain = shares * plain + (1 - shares) * is_changed[:, None] * words.weights[rows]
+    beyond = np.where(
+        is_changed, evidence[rows] + p.known_word_margin, evidence[rows] - p.known_word_margin
+    ).clip(0)
+    shares = (1 - words.is_known[rows] * (1 - p.min_known_share) * np.exp(-beyond / 2))[:, None]
+    plain = shares * plain + (1 - shares) * words.weights[rows]
     return {
         words.features.words[row]: LearnedWord(
             float(evidence[row]),

@@ -111,22 +111,33 @@ class Words:
             self.features.words, dict(zip(terms, map(self.starter.emotions.index, emotions), strict=True))
         )
 
+    @property
+    def _starter_posts(self) -> np.ndarray:
+        terms, posts = (self.starter.table[name].to_pylist() for name in ("term", "posts"))
+        return look_up(self.features.words, dict(zip(terms, posts, strict=True))).clip(0)
+
     @cached_property
     def emotional_here(self) -> np.ndarray:
         """The evidence that a word which the starter calls neutral is an emotion word; 0 if too little."""
         p, rows = self.features.scanner.p, np.arange(len(self.margin))
         major = self.judgement.emotions.argmax(axis=1)
-        # The starter's own lean is independent evidence, even where it is too weak to decide a text.
+        # The starter's lean is a little more evidence. The more posts it found a word neutral in, the more is needed.
         lean = (self.weights[rows, major] - self.weights[:, -1]).clip(0) / np.sqrt(2)
-        is_enough = (self.margin > 0) & (self.margin + lean > self.is_known * p.known_word_margin)
+        evidence = self.margin + p.lean_weight * lean - np.log1p(self._starter_posts / p.known_word_posts)
+        is_enough = (self.margin > 0) & (evidence > self.is_known * p.known_word_margin)
         candidates = np.flatnonzero(is_enough & self.is_whole & ~self.is_emotional)
         scores = self.starter.scorer.score([self.features.words[i] for i in candidates])
         # A phrase that the starter already scores, word by word, needs no entry of its own.
         is_scored = ~scores.is_neutral & (self._has_emotional_part[candidates] | self.is_known[candidates])
         is_kept = np.zeros(len(rows), bool)
         is_kept[[i for i in candidates[~is_scored] if self.may_be_entry(i)]] = True
+        # Nor does a phrase that holds a commoner new word.
+        uses = {self.features.words[i]: self.features.first.uses[i] for i in np.flatnonzero(is_kept)}
+        for i in np.flatnonzero(is_kept & (self.features.first.tokens[:, 1] != EDGE)):
+            word = self.features.words[i]
+            is_kept[i] = max(uses.get(word[1:], 0), uses.get(word[:-1], 0)) <= uses[word]
         contexts = self.features.contexts
-        return is_kept * (self.margin + lean) * contexts / (contexts + 2 * p.min_contexts)
+        return is_kept * evidence * contexts / (contexts + 2 * p.min_contexts)
 
     def new(self) -> np.ndarray:
         """`emotional_here`, for the words that the starter does not list with the opposite polarity."""
@@ -149,7 +160,7 @@ class Words:
         scripts = {unicodedata.name(c, "?").split()[0] for c in word if c.isalpha()}
         if word in self.listed:
             return True
-        if self.computed[2][row] or not scripts <= self._scripts:
+        if self.computed[2][row] or not scripts <= self._scripts or not word.removeprefix("#").isalnum():
             return False
         if len(run) == 1:
             return self.tags[row][:2] not in NAME_TAGS
