@@ -18,9 +18,10 @@ from emolex_tasks.evaluation import metrics
 from emolex_tasks.evaluation.label_files import split
 from emolex_tasks.evaluation.labelled import Labelled
 from emolex_tasks.lexicon.lexicon import STARTERS, Lexicon
+from emolex_tasks.releases.manifest import TRAINING_KEYS_FILE
 
 CODER = re.compile(r"(coder|annotator|rater)[ _]?\d+")
-TRAINING_KEYS = "training_keys.parquet"
+
 CHANCE_OVERLAP, CHANCE_TEXTS = 0.05, 3  # common remarks turn up in any two samples, however small
 
 
@@ -118,13 +119,13 @@ def trained_on(lexicon: Lexicon, texts: list[str]) -> np.ndarray | None:
 
     Returns None for a release that learned from its builder's labels and does not record which.
     """
-    inputs, files = lexicon.manifest["inputs"], [lexicon.folder / TRAINING_KEYS]
+    inputs, files = lexicon.manifest["inputs"], [lexicon.folder / TRAINING_KEYS_FILE]
     is_starter = lexicon.manifest["version"].startswith("starter")
     if inputs["labelled_sentences"] and not is_starter and not files[0].exists():
         return None
     starter = STARTERS / lexicon.lang
     if inputs["starter"] and inputs["starter"] == storage.read_json(starter / "manifest.json")["version"]:
-        files.append(starter / TRAINING_KEYS)
+        files.append(starter / TRAINING_KEYS_FILE)
     keys, found = wording_keys(lexicon.scorer.tokenizer(texts)), np.zeros(len(texts), bool)
     for file in filter(Path.exists, files):
         found |= (keys != 0) & np.isin(keys, pq.ParquetFile(file).read()["key"].to_numpy())

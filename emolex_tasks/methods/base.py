@@ -121,6 +121,7 @@ class LabelCheck:
     after: float
     gain_low: float
     gain_high: float
+    kappa: float  # between the labels and what was predicted for them; near 0 if they fit no text
 
 
 @dataclass(frozen=True)

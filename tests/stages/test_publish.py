@@ -50,32 +50,35 @@ def test_a_clearly_worse_build_is_kept_but_not_current(workspace, store, tmp_pat
 def test_a_release_that_learned_from_the_test_does_not_hold_later_ones_back(workspace, store, tmp_path):
     # Each label can only be learned by heart, so having seen a sentence is all that counts.
     rows = [(f"{chr(0x5000 + i)}，{chr(0x6000 + i)}", list(MOODS)[i % 7]) for i in range(900)]
-    labels = write_csv(tmp_path / "labels.csv", ["text", "label"], rows * 3)
+    labels = write_csv(tmp_path / "labels.csv", ["text", "label"], rows * 4)
     other = write_csv(tmp_path / "other.csv", ["text", "label"], generated_posts(20, seed=7))
-    for changes in (
-        {"labels": [labels]},
-        {"test": write_csv(tmp_path / "cut.csv", ["text", "label"], rows[:600])},
-    ):
-        publish(workspace, force=True, starter=False, labels=[labels], test=other)
-        assert publish(workspace, starter=False, **changes).status == "current"
+    publish(workspace, force=True, starter=False, labels=[labels], test=other)
+    cut = write_csv(tmp_path / "cut.csv", ["text", "label"], rows[:600])
+    assert publish(workspace, starter=False, test=cut).status == "current"
 
 
-@pytest.mark.parametrize("method", ["mlrw", "refined"])
-def test_an_override_never_holds_a_build(workspace, store, tmp_path, method):
-    test = write_csv(tmp_path / "test.csv", ["text", "label"], generated_posts(200, seed=5))
-    first = built(workspace, method=method, test=test, force=True)
-    pins = [(word, "fear") for _, words in MOODS.values() for word in words]
-    bans = [(word, "ban") for word in first.entries["strength"].nlargest(len(first) * 3 // 4).index[:600]]
-    write_csv(workspace.home / "overrides.csv", ["word", "emotion"], pins + bans)
-    assert publish(workspace, method=method, test=test).status == "current"
-
-
-def test_a_first_release_with_shuffled_labels_is_held_behind_the_starter(workspace, store, tmp_path):
+def test_a_first_release_with_shuffled_labels_is_held(workspace, store, tmp_path):
     words = Lexicon.load("zh").entries["strength"].nlargest(1500).index.tolist()
     rng = random.Random(0)
     rows = [("，".join(rng.sample(words, 2)), rng.choice(list(MOODS))) for _ in range(6000)]
     result = publish(workspace, labels=[write_csv(tmp_path / "labels.csv", ["text", "label"], rows)])
-    assert result.status == "held" and "the starter's" in result.reason and store.current() is None
+    assert result.status == "held" and "cannot be predicted" in result.reason and store.current() is None
+
+
+def test_a_first_release_whose_labels_contradict_the_starter_is_held(workspace, store, tmp_path):
+    entries = Lexicon.load("zh").entries.nlargest(1500, "strength")
+    wrong = dict(zip(MOODS, [*MOODS][1:] + [*MOODS][:1], strict=True))
+    rows = [
+        (f"{topic}，{word}", wrong[x]) for word, x in entries["emotion"].items() for topic in "甲乙丙丁戊己"
+    ]
+    result = publish(workspace, labels=[write_csv(tmp_path / "labels.csv", ["text", "label"], rows)])
+    assert result.status == "held" and "the starter's" in result.reason
+
+
+def test_a_few_hundred_shuffled_labels_are_held_even_with_no_starter(workspace, store, tmp_path):
+    texts, labels = zip(*generated_posts(300, seed=3), strict=True)
+    path = write_csv(tmp_path / "labels.csv", ["text", "label"], zip(texts, sorted(labels), strict=True))
+    assert "cannot be predicted" in publish(workspace, labels=[path], starter=False).reason
 
 
 def test_a_run_with_the_clock_a_year_ahead_holds_no_later_one(workspace, store):

@@ -36,4 +36,6 @@ def cross_validate(
         np.array([[metrics.confusion(gold[x], each[x], classes) for each in guesses] for x in samples])
     )
     low, high = np.quantile(scores[1:, 1] - scores[1:, 0], [0.025, 0.975])
-    return LabelCheck(len(rows), *np.round([*scores[0], low, high], 3).tolist())
+    return LabelCheck(
+        len(rows), *np.round([*scores[0], low, high, metrics.kappa(gold, guesses[1]) or 0], 3).tolist()
+    )

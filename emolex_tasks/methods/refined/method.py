@@ -138,6 +138,9 @@ def _with_labels(
     every_feature = np.hstack((features.mixed, features.for_labels()))
     parts = sparse.csr_array(terms.made_of * weights.freedom(table, terms.is_whole)[:, None])
 
+    if features.starter:
+        p = replace(p, mix_penalty=p.mix_penalty * max(p.starter_sentences / len(training), 1))
+
     def fit(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, bool]:
         labels = terms.sentences[rows], training.allowed[rows], training.offered[rows]
         update = weights.fit_labels(*labels, table, bias, every_feature, parts, p)

@@ -31,6 +31,7 @@ class Parameters:
     # Beside the starter
     new_emoticon_posts: int = 10  # with this many posts, a new emoticon has half its weight
     prior_share: float = 0.5  # of the weight of a word that a `prior` lexicon lists
+    starter_sentences: int = 100_000  # how many labels its mix counts for; fewer get a larger penalty
     max_cross_validated: int = 3000  # labelled sentences; more leave enough to hold some out
 
     # A user's own categories
@@ -51,7 +52,7 @@ class Parameters:
     dimensions: int = 150
     svd_words: int = 12_000
     min_known_words: int = 50  # the starter's emotion words that must occur for a corpus to teach anything
-    false_positive_rate: float = 0.03  # among the starter's neutral words; it sets the threshold
+    false_positive_rate: float = 0.02  # among the starter's neutral words; it sets the threshold
     topic_quantile: float = 0.25  # the share of neutral words whose neighbours do not rule them out
     known_word_margin: float = 2.0  # further log-odds, for a word that the starter calls neutral
     known_word_posts: int = 200  # and more once the starter has seen it in about this many posts

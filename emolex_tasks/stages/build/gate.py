@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 
 from emolex_tasks.common.errors import UserError
 from emolex_tasks.corpus.marks import wording_keys
-from emolex_tasks.evaluation import measure
+from emolex_tasks.evaluation import measure, metrics
 from emolex_tasks.evaluation.probes import probe_texts
 from emolex_tasks.lexicon.lexicon import STARTERS, Lexicon
 from emolex_tasks.releases.manifest import TRAINING_KEYS_FILE, read_release_manifest
@@ -18,11 +18,17 @@ from emolex_tasks.stages.build.evaluate import test_set
 LARGEST_TEST_DROP = 0.02  # in macro-F1
 SMALLEST_PROBE_SHARE = 0.8  # of the other lexicon's macro-F1
 SMALLEST_ENTRY_SHARE = 0.5
+FEWEST_LABELS, CHANCE_KAPPA = 50, 0.1
 
 
 def objection(build: Build, release: Path, current: Path | None) -> str | None:
     """Why this release should not become current, if there is a reason."""
     new, rival = Lexicon(release), _rival(build, current)
+    if (kappa := _label_kappa(build, new)) is not None and kappa < CHANCE_KAPPA:
+        return (
+            f"its labels cannot be predicted from their texts (kappa {kappa:.2f}); "
+            "check that the label column was not sorted apart from the texts"
+        )
     if not rival:
         return None
     old, name = rival
@@ -49,6 +55,20 @@ def objection(build: Build, release: Path, current: Path | None) -> str | None:
                 "check the labels and seeds"
             )
     return None
+
+
+def _label_kappa(build: Build, new: Lexicon) -> float | None:
+    """How far labels that it was not fitted on agree with the release, if there are enough to tell."""
+    if check := read_release_manifest(new.folder).label_check:
+        return check.kappa if check.sentences >= FEWEST_LABELS else None
+    if (
+        build.plan.settings.test
+        or not build.method.needs.posts
+        or not (held_out := test_set(build, new.scorer))
+    ):
+        return None
+    counted = held_out.counted()
+    return metrics.kappa(counted.gold, counted.answers(new.scorer)[0].argmax(axis=1))
 
 
 def _rival(build: Build, current: Path | None) -> tuple[Lexicon, str] | None:
