@@ -4,6 +4,7 @@
 PYTHON ?= python3
 PORT ?= 8080
 BIN := .venv/bin
+TWO_WORKERS := --numprocesses 2 --dist loadgroup
 INSTALLED := .venv/installed
 
 .PHONY: run test test-quick test-cluster lint lock install
@@ -12,10 +13,10 @@ run: $(INSTALLED)
 	@$(BIN)/emolex up --or-sample --port $(PORT) $(if $(ONCE),--once) $(FILES)
 
 test: $(INSTALLED)
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest $(TWO_WORKERS)
 
 test-quick: $(INSTALLED)
-	$(BIN)/python -m pytest -m "not (slow or scheduler or cluster)"
+	$(BIN)/python -m pytest $(TWO_WORKERS) -m "not (slow or scheduler or cluster)"
 
 test-cluster: $(INSTALLED)
 	$(BIN)/python -m pytest -m cluster

@@ -21,3 +21,11 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("no real data: set EMOLEX_DATA to run this test")
     return folder
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Under `make test`, one worker takes a whole file in order, and one takes all that start an Airflow."""
+    for item in items:
+        group = "airflow" if item.get_closest_marker("scheduler") else item.nodeid.partition("::")[0]
+        item.add_marker(pytest.mark.xdist_group(group))
