@@ -16,6 +16,7 @@ import pyarrow.parquet as pq
 ROOT = Path(__file__).resolve().parents[1]
 DATA = Path(os.environ.get("EMOLEX_DATA", ROOT.parent / "shared" / "data")).resolve()
 POSTS = sorted(DATA.glob("zh/posts/*.parquet"))
+REPEATS = int(os.environ.get("EMOLEX_REPEATS", 3))  # runs of which a time is the median
 EMOLEX = [sys.executable, "-m", "emolex_tasks"]
 
 

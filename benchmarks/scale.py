@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
-from harness import EMOLEX, POSTS, header, median_of, row, timed
+from harness import EMOLEX, POSTS, REPEATS, header, median_of, row, timed
 
 HAN = np.arange(0x4E00, 0x9FA6, dtype=np.uint32)
 
@@ -71,7 +71,7 @@ def main(scratch: Path, jobs: list[str]) -> None:
     header("job", "time and peak memory", "stages (segment and filter add up both cores), and disk")
     if "full" in jobs:
         night, fulls, nights = night_of(POSTS, scratch / "night.parquet"), [], []
-        for home in (scratch / f"full-{number}" for number in range(3)):
+        for home in (scratch / f"full-{number}" for number in range(REPEATS)):
             fulls.append(timed(*EMOLEX, "build", *POSTS, "--home", home))
             stages = stage_times(home)
             nights.append(timed(*EMOLEX, "build", night, "--home", home))

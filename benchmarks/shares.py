@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-from harness import EMOLEX, POSTS, header, median_of, row, timed
+from harness import EMOLEX, POSTS, REPEATS, header, median_of, row, timed
 
 from emolex_tasks.analysis.trends import Trends
 from emolex_tasks.common import storage
@@ -26,9 +26,9 @@ def main(scratch: Path, home: Path) -> None:
         timed(*EMOLEX, "ingest", *POSTS, "--lang", "zh", "--home", home)
     header("job", "time and peak memory")
     command = (*EMOLEX, "score", "--corpus", "--by", "day", "--out", scratch / "days.csv", "--home", home)
-    row("`score --corpus --by day`, with its plot", median_of([timed(*command) for _ in range(3)]))
+    row("`score --corpus --by day`, with its plot", median_of([timed(*command) for _ in range(REPEATS)]))
     runs = []
-    for _ in range(3):
+    for _ in range(REPEATS):
         storage.remove(home / "shares")
         runs.append(timed(sys.executable, "-c", STAGE, home))
     size = sum(path.stat().st_size for path in (home / "shares").rglob("*.parquet")) / 1e6

@@ -18,7 +18,7 @@ from statistics import median
 
 import duckdb
 import pandas as pd
-from harness import DATA, EMOLEX, ROOT, Run, header, median_of, row, timed
+from harness import DATA, EMOLEX, REPEATS, ROOT, Run, header, median_of, row, timed
 
 from emolex_tasks import Lexicon
 from emolex_tasks.config.emotions import NEUTRAL, NEUTRAL_LABELS
@@ -64,8 +64,8 @@ def write_input(lang: str, scratch: Path) -> None:
 
 
 def repeated(scratch: Path, *command: object) -> Run:
-    """The median of five, each in a new folder."""
-    return median_of([timed(*command, cwd=Path(tempfile.mkdtemp(dir=scratch))) for _ in range(5)])
+    """The median run, each in a new folder."""
+    return median_of([timed(*command, cwd=Path(tempfile.mkdtemp(dir=scratch))) for _ in range(REPEATS)])
 
 
 def compare(job: str, own: Run, name: str, theirs: Run | None) -> None:

@@ -127,7 +127,7 @@ def test_a_word_list_may_be_a_jieba_dictionary_in_gbk(tmp_path):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("[a]\n", "two emotions"),
+        ("", "names no emotion"),
         ("[a]\n[term]\n", "another column"),
         ("[a]\nseed = 1\n[b]\n", "one .table."),
         ("[a]\nseeds = 'x'\n[b]\n", "lists of text"),

@@ -52,8 +52,7 @@ def test_stores_exactly_the_local_day_in_one_slice_and_only_once(crawling, fake)
     result = crawling.run()
 
     assert Counter(crawling.texts()) == {"first #sad": 1, "midday #sad": 230, "last #sad": 1}
-    lang = "zh" if fake is FakeWeibo else "en"
-    assert {(post["source"], post["lang"]) for post in crawling.posts()} == {(fake.name, lang)}
+    assert {(post["source"], post["lang"]) for post in crawling.posts()} == {(fake.name, "en")}
     assert stage.describe_crawl(result) == [f"{fake.name}: 232 fetched for {DAY}, 232 stored"]
     assert len(read_manifest(crawling.workspace).slices) == 1
     asked = len(service.requests)

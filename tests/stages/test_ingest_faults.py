@@ -3,11 +3,11 @@
 import errno
 import os
 import shutil
-import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -102,7 +102,7 @@ def test_a_forget_that_stops_before_deleting_is_finished_by_the_next_sweep(works
     ingest_files(workspace, [tmp_path / "a.csv"])
     (before,) = read_manifest(workspace).slices
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("emolex_tasks.corpus.store.sweep", lambda *_, **__: signal.raise_signal(signal.SIGINT))
+        patch.setattr("emolex_tasks.corpus.store.sweep", Mock(side_effect=KeyboardInterrupt))
         forget(workspace, Selection(texts=["秘密"]))
     assert sweep(workspace) == 1
     assert not before.path(workspace).exists()
