@@ -8,6 +8,8 @@ import pytest
 
 from emolex_tasks.common import parallel
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("platform", ["linux", "darwin"])
 def test_results_come_in_order_from_either_kind_of_pool(platform, monkeypatch, capfd):

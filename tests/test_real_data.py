@@ -7,6 +7,8 @@ from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.stages.ingest import files as ingest
 from tests.support.building import built
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def zh(real_data):

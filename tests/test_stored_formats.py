@@ -39,6 +39,7 @@ def old(tmp_path):
     return Workspace.at(shutil.copytree(STORED / "v1", tmp_path / "old"))
 
 
+@pytest.mark.slow
 def test_its_release_scores_as_it_did(old):
     lexicon = Lexicon.load(Releases(old, "zh").current())
     for expected in json.loads((STORED / "v1-scores.json").read_bytes()):
@@ -50,6 +51,7 @@ def test_its_release_scores_as_it_did(old):
     assert "高兴" in (old.home / "out.csv").read_text("utf-8")
 
 
+@pytest.mark.slow
 def test_its_corpus_is_whole_and_takes_more(old, tmp_path):
     state = status(old)
     assert (state.languages["zh"].posts, describe_attention(state)) == (258, [])
@@ -81,6 +83,7 @@ def forgetful(tmp_path, monkeypatch):
     return Workspace.at(shutil.copytree(STORED / "v1-forgotten", tmp_path / "old"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("zone", ["Asia/Shanghai", "Europe/Berlin"])
 @pytest.mark.parametrize("is_resaved", [False, True])
 def test_what_format_1_forgot_stays_forgotten(forgetful, zone, is_resaved):

@@ -63,6 +63,7 @@ def test_labels_of_every_text_give_the_labels_own_share():
     assert np.allclose(np.vstack(found), estimates.share(truth.sum(axis=0), np.array(200)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("skill", "most_width"), [(3, 0.85), (0, 1.005)])
 def test_intervals_hold_rare_classes_and_small_groups_whose_errors_differ(skill, most_width):
     rng = np.random.default_rng(0)

@@ -38,6 +38,7 @@ def test_the_examples_in_the_docstrings_run():
     assert attempted and not failed
 
 
+@pytest.mark.slow
 def test_shares_are_the_counts_of_the_scored_rows(labelled, monkeypatch):
     scored = pd.concat([labelled, ZH.score(labelled["text"])], axis=1)
     keys = [scored["created_at"].dt.floor("h"), "city"]

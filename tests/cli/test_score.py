@@ -11,6 +11,8 @@ import pytest
 
 from tests.support.building import SAMPLE, refusal, run, write_csv
 
+pytestmark = pytest.mark.slow
+
 ROWS = [
     ("007", "今天真开心", "2024-03-01 23:30", "甲"),
     ("008", "", "2024-03-02 00:30", "乙"),

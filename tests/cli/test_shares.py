@@ -14,6 +14,8 @@ from emolex_tasks.common.errors import UserError
 from emolex_tasks.stages.ingest.files import ingest_files
 from tests.support.building import generated_posts, write_csv
 
+pytestmark = pytest.mark.slow
+
 ROWS = [
     ("今天真开心", "2024-03-01 23:30", "甲"),
     ("转发微博", "2024-03-02 00:30", "乙"),

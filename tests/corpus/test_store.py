@@ -74,6 +74,7 @@ def test_slices_are_bounded_and_hold_one_kind_of_post(workspace, monkeypatch):
     ]
 
 
+@pytest.mark.slow
 @given(
     st.lists(
         st.lists(st.tuples(st.sampled_from("abc"), st.sampled_from([None, 0, 1, 9])), max_size=4), max_size=3
@@ -124,6 +125,7 @@ for night in range(40):
 """
 
 
+@pytest.mark.slow
 def test_importers_that_race_and_are_killed_store_each_post_once(workspace):
     def start():
         return subprocess.Popen([sys.executable, "-c", IMPORTER, workspace.home], stdout=subprocess.PIPE)
@@ -141,6 +143,7 @@ def test_importers_that_race_and_are_killed_store_each_post_once(workspace):
     assert len(files(workspace)) == len(read_manifest(workspace).slices)
 
 
+@pytest.mark.slow
 def test_a_year_of_nights_leaves_few_files_in_order(workspace, monkeypatch):
     monkeypatch.setattr(store, "SLICE_POSTS", 100)
     content = {}
@@ -203,6 +206,7 @@ def test_slices_are_not_swept_away_when_the_manifest_is_lost(workspace):
     assert len(files(workspace)) == 1
 
 
+@pytest.mark.slow
 def test_many_files_of_one_period_read_few_slices_and_leave_earlier_ones_alone(workspace, monkeypatch):
     add_posts(workspace, [posts("earlier")])
     (earlier,) = read_manifest(workspace).slices

@@ -5,7 +5,11 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from emolex_tasks import resources
+
+pytestmark = pytest.mark.slow
 
 # Loads the files twice, with a mistake in emolex.toml the second time.
 SCRIPT = """

@@ -62,6 +62,7 @@ def save(path, rows):
     return path
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", [".tsv", ".csv", ".txt", ".xlsx"])
 @pytest.mark.parametrize("form", PUBLISHED)
 def test_published_sets_load_however_excel_saves_them(tmp_path, form, suffix):

@@ -28,6 +28,7 @@ def numbered(shelf, number):
     return shelf.releases[-number]
 
 
+@pytest.mark.slow
 def test_the_usual_edition_is_the_current_one_and_is_compared_with_its_own_kind(shelf, workspace):
     assert shelf.usual == numbered(shelf, 3)
     assert shelf.before(shelf.usual) == numbered(shelf, 1)

@@ -53,6 +53,7 @@ def test_a_hashtag_is_a_use_of_its_word(workspace):
     assert texts_with(workspace, "gloomy", lang="en") == {"rain again #Gloomy"}
 
 
+@pytest.mark.slow
 def test_a_few_posts_are_found_deep_in_a_large_slice(workspace, monkeypatch):
     monkeypatch.setattr(corpus, "ROW_GROUP_POSTS", 5000)
     wanted = [f"第{number}次难过" for number in range(9)]

@@ -5,6 +5,8 @@ from hypothesis import strategies as st
 from emolex_tasks import Lexicon
 from emolex_tasks.explorer.reading import read
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def starter():

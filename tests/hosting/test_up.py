@@ -35,6 +35,7 @@ def test_a_busy_port_is_named(workspace):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [

@@ -62,6 +62,7 @@ def test_one_value_is_one_text_and_what_is_no_text_is_refused():
             starter.score(pd.Series([value]))
 
 
+@pytest.mark.slow
 @given(
     st.lists(
         st.text(st.sampled_from("不开心难过但是很好[泪]，a😊 "), max_size=12) | st.text(max_size=9),

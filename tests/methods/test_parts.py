@@ -69,6 +69,7 @@ CASES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("part", CASES)
 def test_a_part_raises_the_right_emotion(part):
     given, text, emotion = CASES[part]

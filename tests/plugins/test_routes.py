@@ -121,6 +121,7 @@ def test_a_wrong_address_gets_a_page_that_says_why(visit, built, address, cause)
     assert cause in reply.text
 
 
+@pytest.mark.slow
 def test_a_text_is_scored_up_to_the_limit(visit, built):
     client = visit(built)
     assert client.post("/score", data={"text": "😭" * LONGEST_TEXT}).status_code == 200
@@ -159,6 +160,7 @@ def test_a_release_is_opened_by_its_number_too(visit, built):
     assert 'aria-label="Release: Release 1"' in visit(built).get("/?release=1").text
 
 
+@pytest.mark.slow
 def test_the_status_view_names_what_needs_attention(visit, built, workspace):
     shutil.copytree(built.releases, workspace.releases)
     releases = Releases(workspace, "zh")

@@ -57,6 +57,7 @@ def clear_words(lexicon):
     return entries.emotion[(entries.strength >= 0.3) | np.array(is_true_seed)].to_dict()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["csv", "xlsx", "parquet", "json"])
 def test_pandas_reads_a_table_as_the_usage_says(lexicon, export, name):
     table = eval(FORMATS[name].usage.format(export(name)), {"pandas": pd})
@@ -66,6 +67,7 @@ def test_pandas_reads_a_table_as_the_usage_says(lexicon, export, name):
     assert table[table.term.isin(SAD)][lexicon.emotions].sum().idxmax() == "sadness"
 
 
+@pytest.mark.slow
 def test_no_spreadsheet_runs_a_term(export, tmp_path):
     cells = [row[0] for row in openpyxl.load_workbook(export("xlsx")).active]
     assert {cell.data_type for cell in cells} == {"s"}
@@ -97,6 +99,7 @@ def test_liwc(lexicon, export):
     assert not list(parse("apple")), "a*b would match every word that starts with a"
 
 
+@pytest.mark.slow
 def test_jieba(export, tmp_path):
     cutter = jieba.Tokenizer()
     cutter.tmp_dir = tmp_path
@@ -141,6 +144,7 @@ def test_nrc_has_a_row_for_every_word_and_category(lexicon, export):
     assert flags.columns[flags.loc["高兴"] == 1].tolist() == ["happiness", "positive"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["csv", "xlsx", "parquet", "mlrw", "nrc", "tidytext", "nrclex"])
 def test_evaluate_reads_an_export_of_another_scheme_back(home, export, tmp_path, name):
     ekman = release(home, emotions="ekman6")
@@ -149,6 +153,7 @@ def test_evaluate_reads_an_export_of_another_scheme_back(home, export, tmp_path,
     assert [ekman.emotions[found[word]] for word in ("伤心", "高兴", "null")] == ["sadness", "joy", "anger"]
 
 
+@pytest.mark.slow
 def test_a_format_with_no_weights_leaves_out_the_faint_words():
     starter = Lexicon.load("zh")
     for each in FORMATS.values():

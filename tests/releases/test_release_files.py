@@ -25,6 +25,7 @@ def report_of(lexicon):
     return (lexicon.folder / "report.html").read_text("utf-8")
 
 
+@pytest.mark.slow
 def test_the_data_package_is_valid_and_covers_every_file(releases):
     folder = releases[1].folder
     assert frictionless.validate(folder / "datapackage.json").flatten(["type", "note"]) == []
@@ -63,6 +64,7 @@ def test_the_report_is_safe_to_share(home, releases):
     assert MARKUP.replace("<", "&lt;").replace(">", "&gt;") in report
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["pmi-seeds", "depechemood", "mlrw-seeds"])
 def test_a_report_names_its_method_and_draws_only_a_walk(home, releases, method):
     report = report_of(release(home, method=method))
@@ -70,6 +72,7 @@ def test_a_report_names_its_method_and_draws_only_a_walk(home, releases, method)
     assert ("Convergence" in report) == method.startswith("mlrw") == ("random walk" in report)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [2, 20])
 def test_any_scheme_gets_a_report_and_a_valid_package(tmp_path, size):
     workspace = odd_workspace(tmp_path)

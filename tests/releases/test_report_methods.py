@@ -27,6 +27,7 @@ def built(tmp_path_factory):
     return release(workspace, starter=True, labels=[labels], date_from=day, date_to=date(2024, 2, 2))
 
 
+@pytest.mark.slow
 def test_the_paragraph_names_all_that_shaped_the_lexicon(built):
     text = (built.folder / "methods.txt").read_text("utf-8")
     assert text == methods_text(built)

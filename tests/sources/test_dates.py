@@ -158,6 +158,7 @@ def test_a_written_time_is_read_back_by_either_path(time, form):
     assert parse([time.strftime(form), " " + time.strftime(form)]) == [expected] * 2
 
 
+@pytest.mark.slow
 @given(
     st.lists(st.text("0123456789-/.:+ TZ年月日amp٣", max_size=25) | st.from_regex(dates._ISO), max_size=20)
 )

@@ -108,6 +108,7 @@ FORMS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("chunk_bytes", [7, 2**20])
 @pytest.mark.parametrize("name", FORMS)
 def test_every_way_of_saving_a_table_gives_the_same_rows(save, monkeypatch, name, chunk_bytes):
@@ -331,6 +332,7 @@ def test_raw_rows_of_a_workbook_and_of_parquet(save):
 CELLS = st.text('ab ,;"\t\n\r好😀', max_size=8)
 
 
+@pytest.mark.slow
 @given(st.lists(CELLS, max_size=12), st.sampled_from(",;\t"), st.sampled_from([3, 17, 2**20]))
 def test_whatever_a_csv_writer_wrote_is_read_back(save, texts, separator, chunk_bytes):
     path = save("any.csv", "\ufeff" + as_csv([["id", "text"], *enumerate(texts)], delimiter=separator))
@@ -339,6 +341,7 @@ def test_whatever_a_csv_writer_wrote_is_read_back(save, texts, separator, chunk_
         assert texts_in(path) == [text or None for text in texts]
 
 
+@pytest.mark.slow
 def test_the_quick_and_the_careful_csv_readers_agree(save, monkeypatch):
     def outcome(path):
         messages = []
@@ -355,6 +358,7 @@ def test_the_quick_and_the_careful_csv_readers_agree(save, monkeypatch):
             assert outcome(path) == quick, body
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FORMS)
 def test_a_mangled_file_gives_rows_or_a_message(save, name):
     chance = random.Random(name)
@@ -371,6 +375,7 @@ def test_a_mangled_file_gives_rows_or_a_message(save, name):
             assert all(len(own) == len(texts) == len(times) for own, texts, times in batches)
 
 
+@pytest.mark.slow
 def test_real_reference_lexicons(real_data):
     lexicons = real_data / "zh" / "lexicons"
     as_text, as_book = (read_rows(lexicons / "dutir" / f"情感词汇本体.{kind}") for kind in ("csv", "xlsx"))

@@ -16,6 +16,8 @@ from emolex_tasks.text.tokenizer import Tokenizer
 from tests.support import dense
 from tests.support.building import MOODS, TOPICS, add, add_generated, built, generated_posts, write_csv
 
+pytestmark = pytest.mark.slow
+
 NO_STARTER = {"starter": False}
 
 

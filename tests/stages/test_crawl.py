@@ -135,6 +135,7 @@ def test_a_day_that_is_not_over_is_left_for_later(crawling):
     assert not x.requests
 
 
+@pytest.mark.slow
 def test_queries_come_from_the_language_packs(crawling):
     weibo = crawling.start(FakeWeibo, queries=None)
     weibo.add(f"今天{search_terms('zh')[0]}", NOON, lang="zh")
@@ -150,6 +151,7 @@ def test_a_source_with_no_language_says_how_to_name_one(crawling):
     assert "languages" in crawling.run().error
 
 
+@pytest.mark.slow
 @every_service
 @pytest.mark.parametrize("fault", [BAD_GATEWAY, CUT, HTML_PAGE, STALL, Reply(200, {"unexpected": 1})])
 def test_one_transient_error_loses_and_repeats_nothing(crawling, monkeypatch, fake, fault):
@@ -162,6 +164,7 @@ def test_one_transient_error_loses_and_repeats_nothing(crawling, monkeypatch, fa
     assert len(crawling.posts()) == len(service.served) == 250
 
 
+@pytest.mark.slow
 @every_service
 def test_a_lasting_fault_keeps_what_came_and_the_retry_goes_on_from_there(crawling, fake):
     service = crawling.start(fake)
@@ -183,6 +186,7 @@ def test_a_short_rate_limit_is_slept_through(crawling, fake):
     assert len(crawling.posts()) == 250
 
 
+@pytest.mark.slow
 @every_service
 def test_a_long_rate_limit_is_handed_back_and_remembered(crawling, fake):
     service = crawling.start(fake)
@@ -227,6 +231,7 @@ def test_a_missing_or_mangled_token_is_not_sent(crawling, monkeypatch, token):
     assert not x.requests
 
 
+@pytest.mark.slow
 @every_service
 @pytest.mark.parametrize("status", [200, 400, 401, 500])
 def test_no_credential_or_author_reaches_a_log_the_result_or_a_file(crawling, caplog, fake, status):
@@ -278,6 +283,7 @@ def test_a_source_that_another_run_is_crawling_waits(crawling):
     assert not x.requests
 
 
+@pytest.mark.slow
 def test_a_year_of_state_is_a_file_a_month(crawling):
     weibo = crawling.start(FakeWeibo)
     first = DAY.replace(year=2023, month=1, day=1)

@@ -33,6 +33,8 @@ from tests.support.building import (
     write_csv,
 )
 
+pytestmark = pytest.mark.slow
+
 MLRW = {"method": "mlrw"}
 
 

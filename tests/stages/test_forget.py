@@ -91,6 +91,7 @@ def test_a_file_also_loses_the_posts_that_another_stored_first(workspace, ids, l
     assert ("8" in read_overlaps(workspace)["source_id"].to_pylist()) == (left is None)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("zone", ["Asia/Shanghai", "Asia/Kathmandu"])
 @pytest.mark.parametrize(("first", "again"), [(ORIGINAL, RESAVED), (RESAVED, ORIGINAL), (ORIGINAL, ORIGINAL)])
 @pytest.mark.parametrize(

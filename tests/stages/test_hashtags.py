@@ -78,6 +78,7 @@ def test_native_hashtags_step_in_only_where_english_ones_are_all_but_absent(work
     assert list(soa(workspace, "es", seeds=seeds)) == ["miedo"]
 
 
+@pytest.mark.slow
 def test_the_three_views_and_the_multilingual_file(workspace):
     home = workspace.home
     add(workspace, fr=FRENCH, de=["#traurig #tod #sad", "so #traurig #sad"], it=["niente"])
@@ -100,6 +101,7 @@ def test_the_three_views_and_the_multilingual_file(workspace):
     assert "traurig" in (home / "de.json").read_text("utf-8")
 
 
+@pytest.mark.slow
 def test_real_posts_give_sensible_top_tens(workspace, real_data):
     names = ("en_suttles_ide", "pt_ekman_hashtags")
     ingest.ingest_files(workspace, [real_data / f"multi/posts/{name}.parquet" for name in names], None)

@@ -49,6 +49,7 @@ def test_the_starter_reads_plain_sentences(lang):
     assert sum(path.stat().st_size for path in (STARTERS / lang).iterdir()) <= 2_000_000
 
 
+@pytest.mark.slow
 def test_mlrw_builds_each_language_of_a_mixed_file_and_skips_a_thin_one(workspace):
     langs = [lang for lang in EMOTIONAL if lang != "it"]
     add_posts(workspace, **dict.fromkeys(langs, 200))
@@ -63,6 +64,7 @@ def test_mlrw_builds_each_language_of_a_mixed_file_and_skips_a_thin_one(workspac
         assert "quenby" not in lexicon
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lang", ["en", "de"])
 def test_refined_with_no_starter_learns_words_from_a_few_posts(workspace, lang):
     add_posts(workspace, **{lang: 400})

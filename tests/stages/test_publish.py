@@ -16,6 +16,8 @@ from emolex_tasks.stages.build.plan import Plan
 from emolex_tasks.stages.build.publish import decide
 from tests.support.building import MOODS, add, add_generated, built, generated_posts, publish, write_csv
 
+pytestmark = pytest.mark.slow
+
 MLRW = {"method": "mlrw"}
 
 

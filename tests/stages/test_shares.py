@@ -176,6 +176,7 @@ def test_a_write_that_finds_no_room_leaves_the_old_table(stored):
     assert refresh_shares(stored, "zh").days == 3
 
 
+@pytest.mark.slow
 def test_any_deleted_or_cut_file_is_made_again(stored):
     refresh_shares(stored, "zh")
     expected = daily(stored)

@@ -63,6 +63,7 @@ def test_no_pattern_can_reach_from_one_text_into_the_next(lang):
         assert not any(re.match(r"[-+¬].*(<edge>|<start>)", slot) for slot in (first, last))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lang", TOKENIZERS)
 @given(data=st.data())
 def test_a_text_has_the_same_roles_alone_as_among_others(lang, data):

@@ -92,6 +92,7 @@ def posts_in(lang):
     return st.lists(st.lists(parts.map("".join), max_size=6).map("".join), min_size=1, max_size=8)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lang", SPACED)
 @pytest.mark.parametrize("dictionary", [[], ["c++", "over moon"]])
 @given(data=st.data())

@@ -97,6 +97,7 @@ def test_zero_width_characters_do_not_part_a_word():
     assert cut("开\u200b心") == ["开心"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("engine", ["rjieba", "jieba"])
 def test_a_users_words_stay_whole_and_reach_no_other_tokenizer(engine):
     own = Tokenizer("zh", ["蚌埠住了", "YYDS", "栓Q", "hello kitty"], engine)
@@ -147,6 +148,7 @@ def test_what_comes_before_but_and_what_is_quoted_are_asides():
     assert marked("//@甲:难过", clauses.aside) == [[], []]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lang", ["zh", "en"])
 @given(texts=st.lists(awkward, max_size=5))
 def test_a_text_is_cut_the_same_alone_and_among_others(lang, texts):

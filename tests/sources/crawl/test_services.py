@@ -83,6 +83,7 @@ def test_weibo_names_a_refused_address_or_a_missing_permission(crawling, code, c
     assert (result.counts.bad_queries, len(weibo.requests)) == ({}, 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lang", resources.languages())
 def test_x_accepts_every_shipped_query(crawling, lang):
     crawling.start(FakeX, queries=None, languages=[lang])
