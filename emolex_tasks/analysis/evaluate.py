@@ -6,11 +6,11 @@ from typing import TypedDict
 import numpy as np
 import pyarrow as pa
 
-from emolex_tasks.analysis.sheet import CHANCE_OVERLAP, CODER, CoderAgreement, Sheet, trained_on
+from emolex_tasks.analysis.sheet import CHANCE_OVERLAP, CoderAgreement, Sheet, trained_on
 from emolex_tasks.common.errors import UserError
 from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.evaluation import measure
-from emolex_tasks.evaluation.label_files import read_columns
+from emolex_tasks.evaluation.label_files import CODER, read_columns
 from emolex_tasks.evaluation.labelled import Labelled, read_labelled
 from emolex_tasks.evaluation.metrics import ReferenceAgreement
 from emolex_tasks.evaluation.references import Reference, read_reference

@@ -15,17 +15,17 @@ import pyarrow.compute as pc
 from emolex_tasks.common import parallel
 from emolex_tasks.common.errors import UserError
 from emolex_tasks.config.workspace import Workspace
+from emolex_tasks.corpus.keys import clock_times
 from emolex_tasks.corpus.manifest import Slice
+from emolex_tasks.corpus.schema import TIME
 from emolex_tasks.corpus.store import read_slice
-from emolex_tasks.lexicon.batches import even_batches
+from emolex_tasks.lexicon.batches import WORTH_CORES, even_batches
 from emolex_tasks.lexicon.lexicon import Lexicon
 from emolex_tasks.lexicon.multilingual import Router
 from emolex_tasks.lexicon.scorer import Scorer
 
 PERIODS = ("hour", "day", "week", "month", "year")
-TIME = pa.timestamp("us", "UTC")
 STORED_COLUMNS = ("source", "lang", "is_repost")
-POSTS_WORTH_PROCESSES = 40_000
 
 Result = TypeVar("Result")
 
@@ -64,7 +64,7 @@ class Grouping:
 
 def periods(times: pa.ChunkedArray, period: str, zone: str) -> pa.ChunkedArray:
     """The local start of each time's period. Weeks start on Monday."""
-    starts = pc.floor_temporal(pc.local_timestamp(times.cast(pa.timestamp("us", zone))), unit=period)
+    starts = pc.floor_temporal(clock_times(times, zone), unit=period)
     return starts.cast(pa.timestamp("s") if period == "hour" else pa.date32())
 
 
@@ -163,11 +163,9 @@ def map_batches(
 ) -> Iterator[Result]:
     """`work` on each batch, in order. A long stream uses every core."""
     rest, ahead = iter(batches), list[Batch]()
-    while (count := sum(len(posts) for _, posts in ahead)) <= POSTS_WORTH_PROCESSES and (
-        more := list(islice(rest, 1))
-    ):
+    while (count := sum(len(posts) for _, posts in ahead)) <= WORTH_CORES and (more := list(islice(rest, 1))):
         ahead += more
-    if count <= POSTS_WORTH_PROCESSES:
+    if count <= WORTH_CORES:
         return (work(lexicon.scorer if lexicon is not None else None, posts) for lexicon, posts in ahead)
     scorers = {lexicon.folder: lexicon.scorer for lexicon, _ in ahead if lexicon is not None}
     for scorer in scorers.values():

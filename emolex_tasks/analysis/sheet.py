@@ -1,6 +1,5 @@
 """A filled labelling sheet: each text with the answers of its coders."""
 
-import re
 from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
@@ -15,12 +14,10 @@ from emolex_tasks.common.errors import UserError
 from emolex_tasks.config.emotions import NEUTRAL, Scheme
 from emolex_tasks.corpus.marks import wording_keys
 from emolex_tasks.evaluation import metrics
-from emolex_tasks.evaluation.label_files import split
+from emolex_tasks.evaluation.label_files import CODER, split
 from emolex_tasks.evaluation.labelled import Labelled
 from emolex_tasks.lexicon.lexicon import STARTERS, Lexicon
 from emolex_tasks.releases.manifest import TRAINING_KEYS_FILE
-
-CODER = re.compile(r"(coder|annotator|rater)[ _]?\d+")
 
 CHANCE_OVERLAP, CHANCE_TEXTS = 0.05, 3  # common remarks turn up in any two samples, however small
 

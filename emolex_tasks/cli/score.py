@@ -12,6 +12,7 @@ import typer
 from emolex_tasks.cli import shares
 from emolex_tasks.cli.common import FromDay, Home, Json, Lang, LexiconName, ToDay, print_json, progress, tell
 from emolex_tasks.cli.ingest import DateColumn, DayOrder, Encoding, TextColumn
+from emolex_tasks.cli.source import reading_options, tell_rejected
 from emolex_tasks.common.errors import UserError
 from emolex_tasks.config.workspace import Workspace
 
@@ -64,12 +65,7 @@ def score(
     if texts and (file or corpus):
         raise UserError("give either texts to score or --file")
     workspace = Workspace.at(home)
-    options = {
-        "text_column": text_column,
-        "date_column": date_column,
-        "encoding": encoding,
-        "day_order": day_order,
-    }
+    options = reading_options(text_column, date_column, encoding, day_order)
     source = shares.Source(workspace, file, corpus, lexicon, lang, first, last, options)
     request = shares.Request(source, by, labels, plot, drawn, smooth, methods)
     if request.is_for_shares():
@@ -114,10 +110,7 @@ def _file_batches(file: str, options: dict[str, Any]) -> "Batches":
     from emolex_tasks.lexicon.tables import language_labels
     from emolex_tasks.sources.files.tables import read_texts
 
-    def reject(message: str) -> None:
-        tell(f"{message}; that row is left empty")
-
-    for table, texts in read_texts(file, on_reject=reject, **options):
+    for table, texts in read_texts(file, on_reject=tell_rejected, **options):
         yield table, texts, language_labels(table)
 
 

@@ -36,6 +36,10 @@ def reading_options(
     }
 
 
+def tell_rejected(message: str) -> None:
+    tell(f"{message}; that row is left empty")
+
+
 @dataclass(frozen=True)
 class Source:
     workspace: Workspace
@@ -156,9 +160,7 @@ class Source:
         from emolex_tasks.lexicon.tables import language_labels
         from emolex_tasks.sources.files.tables import read_texts
 
-        options: dict[str, Any] = self.reading | {
-            "on_reject": lambda message: tell(f"{message}; that row is left empty")
-        }
+        options: dict[str, Any] = self.reading | {"on_reject": tell_rejected}
         if needs_dates or wants_dates:
             options |= {"with_time": True, "timezone": self.workspace.settings.timezone}
         read: Iterator[Any] = read_texts(file, **options)

@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from pydantic import BaseModel, ByteSize, Field, ValidationError, field_validator, model_validator
 
 from emolex_tasks import resources
+from emolex_tasks.common import storage
 from emolex_tasks.common.errors import UserError
 from emolex_tasks.common.parallel import available_workers
 from emolex_tasks.config.airflow import AirflowSettings
@@ -71,6 +72,11 @@ def validated(model: type[Model], values: Any, where: object) -> Model:
         cause = "no such setting" if first["type"] == "extra_forbidden" else first["msg"]
         parts = (str(where), name, cause.removeprefix("Value error, "))
         raise UserError(": ".join(filter(None, parts))) from error
+
+
+def read_state(model: type[Model], path: Path) -> Model:
+    """What a JSON file holds; the model's defaults if it has not been written yet."""
+    return validated(model, storage.read_json(path), path) if path.exists() else model()
 
 
 def read_toml(path: Path) -> dict[str, Any]:

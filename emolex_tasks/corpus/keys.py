@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from xxhash import xxh3_64_intdigest
 
-from emolex_tasks.corpus.schema import FORMAT1_TEXT, FORMAT1_TIME
+from emolex_tasks.corpus.schema import FORMAT1_TEXT, FORMAT1_TIME, TIME
 
 MINUTE = 60_000_000  # in microseconds, the unit of every time here
 
@@ -54,7 +54,7 @@ def clock_times(times: pa.ChunkedArray, zone: str) -> pa.ChunkedArray:
 
 def at_clock(clocks: pa.ChunkedArray, zone: str) -> pa.ChunkedArray:
     moments = pc.assume_timezone(clocks, zone, ambiguous="earliest", nonexistent="latest")
-    return moments.cast(pa.timestamp("us", "UTC"))
+    return moments.cast(TIME)
 
 
 def rezoned(times: pa.ChunkedArray, read_in: str, zone: str) -> pa.ChunkedArray:

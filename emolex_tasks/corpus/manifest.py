@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from emolex_tasks.common import storage
-from emolex_tasks.config.settings import Settings, validated
+from emolex_tasks.config.settings import Settings, read_state
 from emolex_tasks.config.workspace import FORMAT_VERSION, Workspace
 
 SLICE_POSTS = 50_000
@@ -66,8 +66,7 @@ class Manifest(BaseModel):
 
 
 def read_manifest(workspace: Workspace) -> Manifest:
-    path = workspace.corpus / "manifest.json"
-    return validated(Manifest, storage.read_json(path), path) if path.exists() else Manifest()
+    return read_state(Manifest, workspace.corpus / "manifest.json")
 
 
 @contextmanager

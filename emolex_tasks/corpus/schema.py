@@ -2,10 +2,11 @@
 
 import pyarrow as pa
 
+TIME = pa.timestamp("us", tz="UTC")
 POST = pa.schema(
     [
         ("text", pa.string()),
-        ("time", pa.timestamp("us", tz="UTC")),  # null for an undated post
+        ("time", TIME),  # null for an undated post
         ("lang", pa.string()),
         ("source", pa.string()),  # a service's or database's name, or a file's path, which has a slash
         ("source_id", pa.string()),

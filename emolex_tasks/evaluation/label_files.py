@@ -33,7 +33,7 @@ LABEL_NAMES = (
     "情绪",
 )
 VAGUE_LABEL_NAMES = ("sentiment", "class", "category", "target", "情感", "类别")
-_CODER = re.compile(r"(coder|annotator|rater)[ _]?\d+")
+CODER = re.compile(r"(coder|annotator|rater)[ _]?\d+")
 _TICKS = {"false": 0.0, "no": 0.0, "true": 1.0, "yes": 1.0, "x": 1.0}
 
 
@@ -61,7 +61,7 @@ def read_columns(
     text = _given(path, columns, text_column, "--text-column") or _find_text(columns, is_emotion)
     label = _given(path, columns, label_column, "--label-column")
     others = {name: column for name, column in columns.items() if name != text}
-    coders = [name for name in others if _CODER.fullmatch(name)]
+    coders = [name for name in others if CODER.fullmatch(name)]
     labels = columns[label] if label else _find_labels(path, others, is_emotion, has_coders=bool(coders))
     if not text or labels is None:
         missing = "label" if text else "text"

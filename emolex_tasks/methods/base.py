@@ -17,7 +17,6 @@ from emolex_tasks.corpus.counts import posts_holding
 from emolex_tasks.corpus.segmented import Pieces
 from emolex_tasks.lexicon.draft import Draft
 from emolex_tasks.methods.inputs import Inputs, Vectors, as_matrix
-from emolex_tasks.text.hashing import row_keys
 from emolex_tasks.text.merges import Merge
 from emolex_tasks.text.tokens import Tokens
 
@@ -78,10 +77,6 @@ class Corpus:
     vocabulary: Tokens
     blocks: int
     block: Callable[[int], tuple[Tokens, np.ndarray]]  # its posts over that vocabulary, and a key for each
-
-    @classmethod
-    def of(cls, posts: Tokens) -> "Corpus":
-        return cls(posts, 1, lambda _: (posts, row_keys(posts)))
 
 
 @dataclass(frozen=True)

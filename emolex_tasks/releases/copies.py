@@ -7,7 +7,7 @@ from emolex_tasks import resources
 from emolex_tasks.common import storage
 from emolex_tasks.common.errors import UserError
 from emolex_tasks.config.workspace import Workspace
-from emolex_tasks.releases.release_files import PACKAGE_FILE
+from emolex_tasks.lexicon.published import PACKAGE_FILE
 
 
 def check_target(workspace: Workspace, target: Path) -> None:

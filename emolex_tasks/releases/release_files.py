@@ -8,10 +8,10 @@ import pyarrow as pa
 from emolex_tasks.common import arrow, storage
 from emolex_tasks.common.spreadsheets import as_text, write_table_file
 from emolex_tasks.lexicon.lexicon import Lexicon
+from emolex_tasks.lexicon.published import PACKAGE_FILE
 from emolex_tasks.releases.report import REPORT_FILE, render_report
 from emolex_tasks.releases.report.methods import METHODS_FILE, methods_text
 
-PACKAGE_FILE = "datapackage.json"
 COLUMNS = {
     "term": "The word, as the tokenizer spells it.",
     "emotion": "Its likeliest emotion.",

@@ -13,6 +13,7 @@ from emolex_tasks.corpus.manifest import read_manifest
 from emolex_tasks.stages.build.plan import Plan, plans_folder
 from emolex_tasks.stages.cache import lock_of
 
+CACHED_STAGES = (*STAGE_SETTINGS, "count_pairs")
 ABANDONED_SECONDS = 2 * 24 * 3600
 KEPT_PLANS = 30  # so that recent runs can be cleared and run again in Airflow
 KEPT_SEGMENTATIONS = 2  # of each slice, so that trying another dictionary does not cost the usual one
@@ -31,11 +32,7 @@ def clean(workspace: Workspace) -> None:
     """
     with workspace.lock("housekeeping"):
         # Listed before the plans are read: whatever a new plan makes after this is not in the list.
-        folders = [
-            path
-            for stage in (*STAGE_SETTINGS, "count_pairs")
-            for path in workspace.work.glob(f"{stage}/[!.]*")
-        ]
+        folders = [path for stage in CACHED_STAGES for path in workspace.work.glob(f"{stage}/[!.]*")]
         per_slice = [path for kind in ("tokens", "marks") for path in workspace.work.glob(f"{kind}/[!.]*/")]
         forgotten = read_manifest(workspace).forgotten_revision
         running, latest = (
@@ -57,9 +54,7 @@ def _clean_temporary(workspace: Workspace, wanted: tuple[str, ...]) -> None:
         target = path.with_name(path.name.removeprefix(storage.TEMPORARY_PREFIX).partition("-")[2])
         with suppress(Timeout), lock_of(target).acquire(blocking=False):
             storage.remove(path)
-    for path in (
-        path for stage in (*STAGE_SETTINGS, "count_pairs") for path in workspace.work.glob(f"{stage}/*.lock")
-    ):
+    for path in (path for stage in CACHED_STAGES for path in workspace.work.glob(f"{stage}/*.lock")):
         if not path.name.startswith(wanted) and not any(
             path.parent.glob(f"{storage.TEMPORARY_PREFIX}*{path.stem}")
         ):

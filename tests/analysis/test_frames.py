@@ -46,7 +46,7 @@ def test_shares_are_the_counts_of_the_scored_rows(labelled, monkeypatch):
     table = shares(labelled, ZH, ["hour", "city"])
     assert np.allclose(table[expected.columns], expected, atol=1e-4)
     assert np.allclose(table["valence"], scored.groupby(keys)["valence"].mean(), atol=1e-4)
-    monkeypatch.setattr(posts, "POSTS_WORTH_PROCESSES", 100)
+    monkeypatch.setattr(posts, "WORTH_CORES", 100)
     monkeypatch.setattr(posts, "even_batches", lambda count: [slice(n, n + 50) for n in range(0, count, 50)])
     pd.testing.assert_frame_equal(shares(labelled, ZH, ["city", "hour"]), table, atol=2e-4)
 

@@ -9,6 +9,7 @@ from emolex_tasks.common.arrays import rounded_shares
 from emolex_tasks.corpus.counts import posts_holding
 from emolex_tasks.lexicon.entries import HALF_TRUST_POSTS, distributions_of, entry_table
 from emolex_tasks.lexicon.scorer import Scorer
+from emolex_tasks.methods.base import LearnedWord
 from emolex_tasks.methods.refined import weights
 from emolex_tasks.methods.refined.features import Features
 from emolex_tasks.text.candidates import coinages, eligible, is_fragment
@@ -48,9 +49,8 @@ def refined_entries(features: Features, scorer: Scorer) -> pa.Table:
     if inputs.starter and not inputs.training and inputs.scheme.names == inputs.starter.emotions:
         kept[:] = True
     elif inputs.starter and not inputs.scheme.folding(inputs.starter.emotions).any(axis=1).all():
-        kept &= (vectors / np.sqrt(2) + scorer.bias).argmax(axis=1) < len(
-            inputs.scheme
-        )  # not another emotion's
+        likeliest = weights.logits_alone(vectors, scorer.bias).argmax(axis=1)
+        kept &= likeliest < len(inputs.scheme)  # not another emotion's
     words = list(compress(words, kept))
     return entry_table(
         inputs.scheme,
@@ -63,16 +63,18 @@ def refined_entries(features: Features, scorer: Scorer) -> pa.Table:
     )
 
 
+def _origin(learned: LearnedWord | None, *, is_own_seed: bool) -> str:
+    if is_own_seed:
+        return "user"
+    if not learned:
+        return "starter"
+    return "changed" if learned.starter_emotion else "new"
+
+
 def _origins(words: list[str], features: Features) -> dict[str, pa.Array]:
     learned = [features.evidence.learning.words.get(word) for word in words]
     origins = [
-        "user"
-        if word in features.inputs.own_seeds
-        else "starter"
-        if not x
-        else "changed"
-        if x.starter_emotion
-        else "new"
+        _origin(x, is_own_seed=word in features.inputs.own_seeds)
         for word, x in zip(words, learned, strict=True)
     ]
     return {

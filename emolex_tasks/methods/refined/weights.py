@@ -102,9 +102,14 @@ def freedom(table: np.ndarray, is_whole: np.ndarray) -> np.ndarray:
     return np.where(is_whole, 0.5 + np.minimum(strength / 3, 1.5), 1.2).astype(np.float32)
 
 
+def logits_alone(table: np.ndarray, bias: np.ndarray) -> np.ndarray:
+    """The log-odds of a text of just that term."""
+    return table / np.sqrt(2) + bias
+
+
 def alone(table: np.ndarray, bias: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For a text of just that term: its distribution, and the chance of its major emotion with neutral in play."""
-    logits = table / np.sqrt(2) + bias
+    logits = logits_alone(table, bias)
     return softmax(logits[:, :-1]), softmax(logits)[:, :-1].max(axis=1)
 
 

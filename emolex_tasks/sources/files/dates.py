@@ -10,12 +10,11 @@ from functools import lru_cache
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from emolex_tasks.corpus.schema import POST
+from emolex_tasks.corpus.schema import TIME
 from emolex_tasks.sources.files.opening import BadFile
 from emolex_tasks.sources.files.rows import column_strings
 from emolex_tasks.sources.files.zones import find_zone
 
-TIME = POST.field("time").type
 # Outside these years a value is a placeholder, such as Unix time 0, or no date at all.
 EARLIEST, LATEST = datetime(1980, 1, 1), datetime(2100, 1, 1)
 _OTHER_DAY = datetime(1984, 3, 3)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from emolex_tasks.corpus.schema import FORMAT1_TEXT, FORMAT1_TIME
+from emolex_tasks.corpus.schema import FORMAT1_TEXT, FORMAT1_TIME, TIME
 from emolex_tasks.sources.files import dates, layouts
 from emolex_tasks.sources.files.rows import RecordRows, column_strings
 from emolex_tasks.sources.files.tables import PostRows
@@ -28,7 +28,7 @@ def reading(batch: PostRows, zone: str) -> dict[str, pa.Array]:
             for record in rows.records
         ]
         rows = RecordRows(records, rows.lines)
-    times = pa.nulls(len(rows), dates.TIME)
+    times = pa.nulls(len(rows), TIME)
     for path in ["date"] if layout.name == "telegram" else layout.time:
         if times.null_count and (column := rows.column(path)) is not None:
             if not pa.types.is_timestamp(column.type):

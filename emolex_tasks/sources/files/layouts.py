@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from emolex_tasks import resources
 from emolex_tasks.common import arrow
-from emolex_tasks.corpus.schema import POST
+from emolex_tasks.corpus.schema import POST, TIME
 from emolex_tasks.sources import languages
 from emolex_tasks.sources.files import dates
 from emolex_tasks.sources.files.opening import BadFile
@@ -248,7 +248,7 @@ def time_columns(rows: Rows, layout: Layout) -> Iterator[pa.Array]:
 
 
 def times_of(rows: Rows, layout: Layout, zone: str, day_order: dates.DayOrder) -> pa.Array:
-    times = pa.nulls(len(rows), dates.TIME)
+    times = pa.nulls(len(rows), TIME)
     zones = _first(rows, layout.zone) if _present(rows, layout.zone) else None
     for column in time_columns(rows, layout):
         if zone == WEIBO_ZONE and not (layout.weibo or layout.in_chinese):

@@ -12,6 +12,7 @@ from duckdb import DuckDBPyConnection
 from emolex_tasks.common.errors import TooFewPosts
 from emolex_tasks.corpus import counts
 from emolex_tasks.corpus.database import connect
+from emolex_tasks.corpus.manifest import end_times
 from emolex_tasks.corpus.segmented import Pieces
 from emolex_tasks.corpus.store import read_slice
 from emolex_tasks.methods.base import Counts
@@ -46,11 +47,12 @@ def aggregate(build: Build, folder: Path) -> Aggregated:
 
 def _window(build: Build) -> tuple[int, datetime | None, datetime | None]:
     """How many posts the build's window holds, and the first and last of their times."""
-    plan, posts, ends = build.plan, 0, list[datetime | None]()
+    plan = build.plan
+    if not plan.settings.is_window:
+        ends = end_times(plan.slices)
+        return plan.posts, min(ends, default=None), max(ends, default=None)
+    posts, ends = 0, []
     for part in plan.slices:
-        if not plan.settings.is_window:
-            posts, ends = plan.posts, [*ends, part.first, part.last]
-            continue
         times = read_slice(build.workspace, part, ["time"])
         for bound, is_inside in ((plan.start, pc.greater_equal), (plan.stop, pc.less)):
             times = times.filter(is_inside(times["time"], bound)) if bound else times

@@ -42,7 +42,7 @@ def objection(build: Build, release: Path, current: Path | None) -> str | None:
         ours, theirs, is_sure = _compared(sentences, overridden, new, old)
         if is_sure and ours < theirs - LARGEST_TEST_DROP:
             return f"its macro-F1 is {ours:.3f}, and {name}'s {theirs:.3f} on the same sentences"
-        if ours > theirs and _compared(sentences, overridden, old, new)[2]:
+        if ours > theirs and _compared(sentences, overridden, old, new).is_significant:
             return None  # surely better on the user's own test
     if (STARTERS / new.lang).is_dir():
         probes = measure.EvaluationSet.of(
@@ -100,9 +100,9 @@ def _rows(sentences: measure.EvaluationSet, is_kept: np.ndarray) -> measure.Eval
 
 def _compared(
     sentences: measure.EvaluationSet, skipped: set[str], new: Lexicon, old: Lexicon
-) -> tuple[float, float, bool]:
+) -> measure.PairedDrop:
     """On the sentences with none of the `skipped` words, since the user has the last word on those."""
     tokens = sentences.tokens
     texts = ["".join(row) if not new.scorer.tokenizer.pack.spaced else row for row in tokens.to_lists()]
     kept = _rows(sentences, np.array([not any(word in text for word in skipped) for text in texts]))
-    return measure.paired_drop(kept, new.scorer, old.scorer) if kept else (0, 0, False)
+    return measure.paired_drop(kept, new.scorer, old.scorer) if kept else measure.PairedDrop(0, 0, False)

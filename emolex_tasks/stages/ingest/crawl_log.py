@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pydantic import BaseModel
 
 from emolex_tasks.common import storage
-from emolex_tasks.config.settings import validated
+from emolex_tasks.config.settings import read_state
 from emolex_tasks.config.workspace import Workspace
 
 
@@ -46,8 +46,7 @@ def _path(workspace: Workspace, source: str) -> Path:
 
 
 def read_log(workspace: Workspace, source: str) -> CrawlLog:
-    path = _path(workspace, source)
-    return validated(CrawlLog, storage.read_json(path), path) if path.exists() else CrawlLog()
+    return read_state(CrawlLog, _path(workspace, source))
 
 
 def write_log(workspace: Workspace, source: str, log: CrawlLog) -> None:

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from emolex_tasks.common import storage
 from emolex_tasks.common.prefetch import one_ahead
-from emolex_tasks.config.settings import validated
+from emolex_tasks.config.settings import read_state
 from emolex_tasks.config.sources import DatabaseSettings
 from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.corpus.store import add_posts
@@ -36,7 +36,7 @@ def fetch_database(
 ) -> None:
     """Adds to `counts` as it goes. The caller holds the source's lock."""
     path, zone = workspace.crawl / name / "fetched.json", workspace.settings.timezone
-    fetched = validated(Fetched, storage.read_json(path), path) if path.exists() else Fetched()
+    fetched = read_state(Fetched, path)
     covered = [Day.of(day, zone) for day in sorted({*days, *fetched.days})]
     definition = [settings.model_dump(exclude_none=True), zone]
 

@@ -15,7 +15,7 @@ from pydantic import BaseModel
 from emolex_tasks.common import addresses, storage
 from emolex_tasks.common.errors import UserError
 from emolex_tasks.config.ingest import ImportSettings
-from emolex_tasks.config.settings import validated
+from emolex_tasks.config.settings import read_state
 from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.sources.files import opening
 from emolex_tasks.stages.ingest.account import SetAside
@@ -41,8 +41,7 @@ class Ledger(BaseModel):
 
 
 def read_ledger(workspace: Workspace) -> Ledger:
-    path = workspace.corpus / "files.json"
-    return validated(Ledger, storage.read_json(path), path) if path.exists() else Ledger()
+    return read_state(Ledger, workspace.corpus / "files.json")
 
 
 @contextmanager

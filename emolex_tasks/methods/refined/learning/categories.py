@@ -34,7 +34,7 @@ def category_words(inputs: Inputs, words: Words | None, p: Parameters) -> dict[s
             if x > p.min_form_agreement
         ]
         if words and (rows := [i for i, word in enumerate(words.features.words) if word in seeds]):
-            vectors, names = words.computed[0], words.features.words
+            vectors, names = words.computed.neighbours, words.features.words
             cosines = vectors @ unit_rows(vectors[rows].mean(axis=0, keepdims=True))[0]
             agrees = words.is_emotional & (agreement(names, seeds) > p.min_similar_agreement)
             is_similar = (cosines > p.min_similarity) & np.where(words.is_known, agrees, words.new() > 0)

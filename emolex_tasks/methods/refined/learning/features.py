@@ -9,6 +9,7 @@ from scipy import sparse
 from emolex_tasks.common.arrays import softmax, standardised, unit_rows
 from emolex_tasks.methods.refined.learning.runs import EDGE
 from emolex_tasks.methods.refined.learning.uses import REACH, Scanner, Uses, groups
+from emolex_tasks.methods.refined.weights import logits_alone
 from emolex_tasks.text.tokens import Kind, offsets_of
 
 _PRIOR_USES = 4  # how many uses the corpus's mean counts for in a word's mean
@@ -72,7 +73,7 @@ class WordFeatures:
             return np.log((sums / usual + _PRIOR_USES) / (sums.sum(axis=1, keepdims=True) + _PRIOR_USES))
 
         rest, emoticons = uses.rest.astype(np.float32), by_word @ uses.emoticons.astype(np.float32)
-        alone = softmax(scanner.vectors / np.sqrt(2) + scanner.starter.bias).astype(np.float32)
+        alone = softmax(logits_alone(scanner.vectors, scanner.starter.bias)).astype(np.float32)
         alone[:, -1] /= 5  # or the many neutral neighbours would drown the rest
         cells = np.ones(self.around.size, np.float32), self.around.ravel(), rows * 2 * REACH
         near = sparse.csr_array(cells, shape=(len(self.contexts), len(alone))) @ alone
@@ -106,7 +107,7 @@ def positive_pmi(counts: sparse.csr_array) -> sparse.csr_array:
 
 
 def reduced(matrix: sparse.csr_array, rows: np.ndarray, dimensions: int) -> np.ndarray:
-    """Every row on the leading singular vectors of these `rows`, by one round of the randomised SVD."""
+    """Every row on the leading singular vectors of these `rows`, by a randomised SVD."""
     sample = matrix[rows]
     basis = np.random.default_rng(0).standard_normal(
         (matrix.shape[1], dimensions + _EXTRA_DIMENSIONS), np.float32

@@ -3,6 +3,7 @@
 import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from emolex_tasks.lexicon.lexicon import Lexicon
 from emolex_tasks.methods.refined.learning.classifier import Judgement, judge
 from emolex_tasks.methods.refined.learning.features import WordFeatures
 from emolex_tasks.methods.refined.learning.runs import EDGE
+from emolex_tasks.methods.refined.weights import logits_alone
 from emolex_tasks.text import chinese
 from emolex_tasks.text.candidates import NAME_TAGS
 from emolex_tasks.text.terms import NOT
@@ -20,6 +22,12 @@ from emolex_tasks.text.tokens import look_up
 # A word's label in the training set, by the starter's probabilities for the word alone.
 MOST_NEUTRAL_FOR_EMOTIONAL, LEAST_FOR_EMOTIONAL, LEAST_FOR_NEUTRAL, LEAST_FOR_CLEAR = 0.3, 0.4, 0.45, 0.6
 _TAGS = ("n", "v", "a", "i", "l", "d")
+
+
+class Computed(NamedTuple):
+    neighbours: np.ndarray  # each word's features from its neighbours
+    posts: np.ndarray  # and from its posts
+    is_fragment: np.ndarray  # of something longer
 
 
 @dataclass(frozen=True)
@@ -37,7 +45,7 @@ class Words:
 
     @cached_property
     def alone(self) -> np.ndarray:
-        return softmax(self.weights / np.sqrt(2) + self.starter.scorer.bias)
+        return softmax(logits_alone(self.weights, self.starter.scorer.bias))
 
     @cached_property
     def is_known(self) -> np.ndarray:
@@ -77,20 +85,19 @@ class Words:
         )
 
     @cached_property
-    def computed(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The features of neighbours and of posts, and whether a word is a fragment of something longer."""
+    def computed(self) -> Computed:
         features = self.features
         features.around, features.first  # noqa: B018 (cached before the threads need them)
         neighbours, posts, bound = threads.together(
             features.neighbours, features.posts, features.commonest_neighbour
         )
-        return neighbours, posts, bound > features.scanner.p.max_bound_share
+        return Computed(neighbours, posts, bound > features.scanner.p.max_bound_share)
 
     @cached_property
     def judgement(self) -> Judgement:
         tags = np.array(self.tags, "U1")
         kinds = [*(tags == tag for tag in _TAGS), np.array(self.features.words, "U1") == "#"]
-        return judge(*self.computed[:2], np.column_stack(kinds), self.labels)
+        return judge(self.computed.neighbours, self.computed.posts, np.column_stack(kinds), self.labels)
 
     @cached_property
     def margin(self) -> np.ndarray:
@@ -148,9 +155,8 @@ class Words:
     @cached_property
     def _has_emotional_part(self) -> np.ndarray:
         scanner, tokens = self.features.scanner, self.features.first.tokens
-        is_emotional = (scanner.vectors / np.sqrt(2) + scanner.starter.bias).argmax(axis=1) < len(
-            self.starter.emotions
-        )
+        likeliest = logits_alone(scanner.vectors, scanner.starter.bias).argmax(axis=1)
+        is_emotional = likeliest < len(self.starter.emotions)
         return is_emotional[tokens].any(axis=1) & (tokens[:, 1] != EDGE)
 
     def may_be_entry(self, row: int) -> bool:
@@ -160,7 +166,11 @@ class Words:
         scripts = {unicodedata.name(c, "?").split()[0] for c in word if c.isalpha()}
         if word in self.listed:
             return True
-        if self.computed[2][row] or not scripts <= self._scripts or not word.removeprefix("#").isalnum():
+        if (
+            self.computed.is_fragment[row]
+            or not scripts <= self._scripts
+            or not word.removeprefix("#").isalnum()
+        ):
             return False
         if len(run) == 1:
             return self.tags[row][:2] not in NAME_TAGS
@@ -186,7 +196,7 @@ class Words:
             for scores in (judgement.by_neighbours, judgement.by_posts)
         )
         is_supported = (
-            (self.features.contexts >= p.min_change_contexts) & ~self.computed[2] & (self.margin > 0)
+            (self.features.contexts >= p.min_change_contexts) & ~self.computed.is_fragment & (self.margin > 0)
         )
         has_emotion = self.is_emotional | ((self.listed_as >= 0) & (self.emotional_here > 0))
         return np.maximum(odds, 0) * (has_emotion & is_supported & near & far)
@@ -194,7 +204,7 @@ class Words:
     def typical_weights(self, emotions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For words with these distributions, and for their negations: the means of the starter's clear words."""
         scorer, entries = self.starter.scorer, self.starter.table["term"].to_pylist()
-        alone = softmax(scorer.vectors(entries) / np.sqrt(2) + scorer.bias)[:, :-1]
+        alone = softmax(logits_alone(scorer.vectors(entries), scorer.bias))[:, :-1]
         clear = np.flatnonzero(alone.max(axis=1) > LEAST_FOR_CLEAR)
         # Weighted toward the clearest, since a new word has no pairs and no n-grams to add to it.
         members = normalise_rows((alone[clear] ** 8 * (alone[clear] > LEAST_FOR_CLEAR)).T)
