@@ -202,3 +202,15 @@ def test_a_rollback_passes_over_a_deleted_release(workspace, store):
     first, second, _ = (Path(publish(workspace, min_count=count, **MLRW).path) for count in (3, 4, 5))
     shutil.rmtree(second)
     assert store.roll_back() == first
+
+
+def test_a_release_names_the_file_of_label_names_without_its_folder(workspace, store, tmp_path):
+    posts = list(generated_posts(50))
+    emotions = sorted({emotion for _, emotion in posts})
+    numbered = [(text, emotions.index(emotion)) for text, emotion in posts]
+    labels = write_csv(tmp_path / "labels.csv", ["text", "label"], numbered)
+    (names := tmp_path / "names.txt").write_text("\n".join(emotions))
+    folder = built(workspace, labels=[labels], label_names=str(names)).folder
+    texts = "".join(path.read_text("utf-8") for path in folder.iterdir() if path.suffix != ".parquet")
+    assert str(tmp_path) not in texts
+    assert json.loads((folder / "manifest.json").read_bytes())["settings"]["label_names"] == "names.txt"

@@ -90,6 +90,8 @@ def _manifest(build: Build, name: str, results: Results) -> records.ReleaseManif
     as_used = {"emotions": inputs.scheme.name} | {
         key: walk[key] for key in ("b1", "b2", "tau") if key in walk
     }
+    if str(names_file := build.workspace.home / (settings.label_names or "")) in plan.digests:
+        as_used["label_names"] = names_file.name  # a release is made to be shared, so it holds no path
     emotions = read_entries(build.folder("refine"))["emotion"].to_pylist()
     # An optimiser that follows the walk makes up for a walk that was cut short.
     is_cut_short = walk.get("converged") is False and fitted.converged is None
