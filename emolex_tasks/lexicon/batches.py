@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 
 BATCH = 64_000  # the larger, the less often each distinct word is looked at
-WORTH_CORES = 40_000
+WORTH_CORES = 20_000
 
 
 def even_batches(count: int) -> list[slice]:

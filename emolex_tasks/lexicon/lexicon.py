@@ -140,7 +140,7 @@ class Lexicon:
         return f"Lexicon({self.lang!r}, {len(self):,} words, {'/'.join(self.emotions)})"
 
     def score(self, texts: Any, *, neutral: bool = True, counts: bool = False) -> "pd.DataFrame":
-        """Score texts in this lexicon's language. More than 40,000 use every core.
+        """Score texts in this lexicon's language. More than 20,000 use every core.
 
         Args:
             texts: A string, or a list, dict, or pandas, Polars or Arrow column of strings. Missing ones are empty.

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from emolex_tasks.text.tokens import Tokens
 
@@ -10,8 +11,6 @@ TEXTS_WORTH_CHUNKS = 100  # among fewer, too little repeats
 
 def chunks_of(texts: pa.Array) -> Tokens:
     """Rows of chunks over the distinct ones. Every text has at least one, though it may be empty."""
-    import pyarrow.compute as pc  # slow to import, and scoring Chinese in Python never needs it
-
     lists = pc.split_pattern(texts, " ")
     encoded = lists.values.dictionary_encode()
     ids, offsets = np.from_dlpack(encoded.indices), np.from_dlpack(lists.offsets)

@@ -18,7 +18,6 @@ from emolex_tasks.text.cleaning import CHAIN_MARK, END_OF_TEXT, Cleaner, as_line
 from emolex_tasks.text.emphasis import typed_stress
 from emolex_tasks.text.packs import load_pack
 from emolex_tasks.text.spaced import Spacing
-from emolex_tasks.text.spans import distinct_spans
 from emolex_tasks.text.tokens import CHAIN, Kind, Tokens, Vocabulary, encode, numbering, offsets_of
 
 VERSION = 4  # raise it when the same text would give other tokens, so that stored ones are made again
@@ -84,8 +83,12 @@ class Tokenizer:
             parts = [self._spacing.cut(text, numbers) for text in cleaned]
             offsets = offsets_of(np.concatenate([part.lengths for part in parts]))
             return self._normalised(numbers, np.concatenate([part.ids for part in parts]), offsets)
-        ids, raw = distinct_spans("".join(cleaned), np.concatenate(list(map(self._chinese_lengths, cleaned))))
-        numbers = numbering(raw)
+        # What must stay whole is hidden from the segmenter behind one character, and put back afterwards.
+        segment = chinese.segmenter(self.engine, self._common_words, self.dictionary)
+        splits = list(map(self._whole.split, cleaned))
+        cut = chunks_of(arrow.strings([" ".join(segment(_HOLE.join(x[::2]))) for x in splits], large=True))
+        numbers, ids = numbering(cut.vocabulary), cut.ids.copy()
+        ids[cut.ids == numbers[_HOLE]] = encode([whole for x in splits for whole in x[1::2]], numbers)
         return self._normalised(numbers, ids, np.append(0, np.flatnonzero(ids == numbers[END_OF_TEXT]) + 1))
 
     def terms(self, words: Sequence[str]) -> list[str]:
@@ -94,16 +97,6 @@ class Tokenizer:
 
     def kinds(self, terms: Sequence[str]) -> np.ndarray:
         return np.array([self._read(term)[1] for term in terms], np.int8)
-
-    def _chinese_lengths(self, text: str) -> np.ndarray:
-        """The length of each token. What must stay whole is hidden from the segmenter behind one character."""
-        parts = self._whole.split(text)
-        tokens = chinese.segmenter(self.engine, self._common_words, self.dictionary)(_HOLE.join(parts[::2]))
-        lengths, sizes = (
-            np.fromiter(map(len, strings), np.int32, len(strings)) for strings in (tokens, parts)
-        )
-        lengths[np.searchsorted(lengths.cumsum(), (sizes[:-1:2] + 1).cumsum())] = sizes[1::2]
-        return lengths
 
     @cached_property
     def _whole(self) -> re.Pattern[str]:
@@ -144,7 +137,7 @@ class Tokenizer:
             return _STRETCH.sub(_thrice, raw), Kind.WORD
         if raw == CHAIN_MARK:
             return CHAIN, Kind.PUNCTUATION
-        if not raw.strip(f" {END_OF_TEXT}\u200d"):
+        if not raw.strip(f" {END_OF_TEXT}{_HOLE}\u200d"):
             return "", Kind.OTHER
         if raw[0] == "[" and len(raw) > 2:
             return raw, Kind.EMOTICON

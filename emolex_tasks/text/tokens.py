@@ -28,7 +28,9 @@ CHAIN = "//@"  # the token at which someone else's words begin
 
 
 def offsets_of(lengths: np.ndarray) -> np.ndarray:
-    return np.concatenate(([0], np.cumsum(lengths, dtype=np.int64)))
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, dtype=np.int64, out=offsets[1:])
+    return offsets
 
 
 def numbering(distinct: Sequence[str] = ()) -> defaultdict[str, int]:
