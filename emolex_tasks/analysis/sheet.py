@@ -2,22 +2,18 @@
 
 from dataclasses import dataclass
 from itertools import combinations
-from pathlib import Path
 from typing import Self, TypedDict
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
-from emolex_tasks.common import storage
 from emolex_tasks.common.errors import UserError
 from emolex_tasks.config.emotions import NEUTRAL, Scheme
-from emolex_tasks.corpus.marks import wording_keys
 from emolex_tasks.evaluation import metrics
 from emolex_tasks.evaluation.label_files import CODER, split
 from emolex_tasks.evaluation.labelled import Labelled
-from emolex_tasks.lexicon.lexicon import STARTERS, Lexicon
-from emolex_tasks.releases.manifest import TRAINING_KEYS_FILE
+from emolex_tasks.lexicon.lexicon import Lexicon
+from emolex_tasks.releases.training_keys import is_training_text, lacks_training_keys
 
 CHANCE_OVERLAP, CHANCE_TEXTS = 0.05, 3  # common remarks turn up in any two samples, however small
 
@@ -116,14 +112,7 @@ def trained_on(lexicon: Lexicon, texts: list[str]) -> np.ndarray | None:
 
     Returns None for a release that learned from its builder's labels and does not record which.
     """
-    inputs, files = lexicon.manifest["inputs"], [lexicon.folder / TRAINING_KEYS_FILE]
-    is_starter = lexicon.manifest["version"].startswith("starter")
-    if inputs["labelled_sentences"] and not is_starter and not files[0].exists():
+    if lacks_training_keys(lexicon):
         return None
-    starter = STARTERS / lexicon.lang
-    if inputs["starter"] and inputs["starter"] == storage.read_json(starter / "manifest.json")["version"]:
-        files.append(starter / TRAINING_KEYS_FILE)
-    keys, found = wording_keys(lexicon.scorer.tokenizer(texts)), np.zeros(len(texts), bool)
-    for file in filter(Path.exists, files):
-        found |= (keys != 0) & np.isin(keys, pq.ParquetFile(file).read()["key"].to_numpy())
+    found = is_training_text(lexicon, lexicon.scorer.tokenizer(texts))
     return found & (found.sum() > max(CHANCE_OVERLAP * len(texts), CHANCE_TEXTS))

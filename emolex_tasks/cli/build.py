@@ -75,6 +75,7 @@ def build(
     from emolex_tasks.stages.build.wording import describe
     from emolex_tasks.stages.cache import StageResult
     from emolex_tasks.stages.ingest import files as ingest
+    from emolex_tasks.stages.languages import languages_to_build
 
     paths = {"test": test, "reference": reference, "prior": prior, "seeds": seeds, "dictionary": dictionary}
     changes = _named_settings(setting or []) | {
@@ -117,7 +118,7 @@ def build(
             options = import_options(lang, text_column, date_column, encoding, day_order)
             account = ingest.ingest_files(workspace, files, options)
             say_lines("ingest", ingest.describe_account(account))
-        langs = [lang] if lang else stages.languages_to_build(workspace)
+        langs = [lang] if lang else languages_to_build(workspace)
         built, skipped = stages.build_all(workspace, langs, changes, report, force=force)
 
         for release in built:

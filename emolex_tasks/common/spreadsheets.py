@@ -18,6 +18,7 @@ from emolex_tasks.common.errors import UserError
 
 BYTE_ORDER_MARK = "\ufeff".encode()  # without it, Excel reads UTF-8 as the local code page
 _FORMULA_START = r"^\s*[=+\-@]|^[\t\r]"
+ESCAPED_FORMULA = r"^'(\s*[=+\-@])"  # as `as_text` writes one
 _NUMBER = r"^[+-]?[\d.,]+([eE][+-]?\d+)?$"
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 SHEET_ROWS, CELL_CHARACTERS = 1_048_576, 32_767

@@ -15,6 +15,7 @@ from emolex_tasks.common.errors import UserError
 from emolex_tasks.config.emotions import Scheme, load_scheme
 from emolex_tasks.sources.files.rows import as_number, is_missing
 from emolex_tasks.sources.files.tables import read_rows
+from emolex_tasks.sources.files.word_lists import WORD_HEADERS
 from emolex_tasks.text.tokenizer import Tokenizer
 
 Rows = list[list[str]]
@@ -22,7 +23,7 @@ Association = tuple[str, str, str]  # word, label, and strength as it is written
 
 # The authors' header names happiness twice; the third column is anger.
 _SONG_COLUMNS = ("disgust", "sadness", "anger", "happiness", "like", "fear", "surprise")
-_WORD_COLUMNS = ("term", "word", "词语", "词", "palabra", "emoji")
+_WORD_COLUMNS = (*WORD_HEADERS, "emoji")
 _WEIGHT_COLUMNS = ("weight", "score", "intensity", "strength", "强度", "权重")
 _SEL_LABELS = {
     "alegría": "joy",

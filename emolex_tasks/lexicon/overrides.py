@@ -15,16 +15,15 @@ from emolex_tasks.config.emotions import Scheme
 from emolex_tasks.lexicon.entries import entry_table
 from emolex_tasks.lexicon.scorer import Scorer
 from emolex_tasks.sources.files.tables import read_rows
+from emolex_tasks.sources.files.word_lists import WORD_HEADERS
 from emolex_tasks.text.pairs import JOIN
 from emolex_tasks.text.terms import NOT
 from emolex_tasks.text.tokenizer import Tokenizer
 from emolex_tasks.text.tokens import Kind
 
-WORD_COLUMNS = ("term", "word", "词语")
 LABEL_NAMES = ("emotion", "label", "情绪")
 BAN_WORDS = ("ban", "banned", "neutral", "none")
 PIN_WEIGHT = 12.0  # about as strong as the strongest words that a corpus gives
-_ESCAPE = re.compile(r"^'(?=[=+@-])")  # which keeps a spreadsheet from reading a word as a formula
 _CHINESE = re.compile("[一-鿿]")
 
 
@@ -100,13 +99,13 @@ def read_marks(path: Path) -> list[tuple[str, str]]:
     """Each word and what is written after it. Under a header, as in a review sheet, unmarked rows are skipped."""
     rows = read_rows(path)
     for number, names in enumerate([cell.lower() for cell in row] for row in rows[:5]):
-        if len(names) > 1 and (found := [i for i, name in enumerate(names) if name in WORD_COLUMNS]):
+        if len(names) > 1 and (found := [i for i, name in enumerate(names) if name in WORD_HEADERS]):
             action = next((i for i, name in enumerate(names) if name in LABEL_NAMES), found[0] + 1)
             marked = [row for row in rows[number + 1 :] if len(row) > max(action, found[0]) and row[action]]
-            return [(_ESCAPE.sub("", row[found[0]]), row[action]) for row in marked]
+            return [(row[found[0]], row[action]) for row in marked]
     cells = [[*(row if len(row) > 1 else row[0].rsplit(maxsplit=1)), ""] for row in rows]
     return [
         (row[0], row[1])
         for row in cells
-        if row[0].lower() not in WORD_COLUMNS or row[1].lower() not in LABEL_NAMES
+        if row[0].lower() not in WORD_HEADERS or row[1].lower() not in LABEL_NAMES
     ]

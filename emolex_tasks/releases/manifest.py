@@ -12,7 +12,6 @@ from emolex_tasks.methods.base import LabelCheck, Recovery
 
 FORMAT_VERSION = 1
 MANIFEST_FILE = "manifest.json"
-TRAINING_KEYS_FILE = "training_keys.parquet"  # a hash of each labelled text that went into the release
 
 EvaluationKind = Literal["test", "held_out_labels", "held_out_posts", "training_posts", "none"]
 

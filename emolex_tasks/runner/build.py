@@ -43,7 +43,7 @@ def stale_jobs(workspace: Workspace, window: Window) -> list[Job]:
 
 def plan_form(workspace: Workspace, form: dict[str, Any]) -> Planned:
     """For a run that a person started. It refuses a field that would have no effect."""
-    from emolex_tasks.stages.build.pipeline import languages_to_build
+    from emolex_tasks.stages.languages import languages_to_build
 
     force, period = form.get("force", False), form.get("periods")
     if force and workspace.settings.airflow.approval:  # forcing passes the gate, and must not pass a person

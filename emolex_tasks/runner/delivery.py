@@ -9,7 +9,7 @@ from emolex_tasks.runner.messages import Refreshed, Report
 def languages_behind(workspace: Workspace) -> list[str]:
     """As after a rollback, a failed upload, or new posts whose build was held."""
     from emolex_tasks.releases.publishing import unpublished
-    from emolex_tasks.stages.build.pipeline import languages_to_build
+    from emolex_tasks.stages.languages import languages_to_build
     from emolex_tasks.stages.shares import is_stale
 
     stale = [lang for lang in languages_to_build(workspace) if is_stale(workspace, lang)]

@@ -6,8 +6,9 @@ from pathlib import Path
 from emolex_tasks.common.errors import UserError
 from emolex_tasks.config.emotions import Emotion, Scheme, check_scheme, find_scheme
 from emolex_tasks.sources.files.tables import read_rows
+from emolex_tasks.sources.files.word_lists import WORD_HEADERS
 
-WORD_HEADERS = frozenset({"word", "words", "term", "seed", "seeds", "词", "词语"})
+SEED_HEADERS = frozenset({*WORD_HEADERS, "words", "seed", "seeds"})
 CATEGORY_HEADERS = frozenset({"category", "emotion", "label", "class", "类别", "情绪"})
 
 
@@ -32,14 +33,14 @@ def _is_toml(path: Path) -> bool:
 
 
 def _pairs(rows: list[list[str]], path: Path) -> list[tuple[str, str]]:
-    headers = [i for i, row in enumerate(rows[:5]) if WORD_HEADERS.intersection(map(str.lower, row))]
+    headers = [i for i, row in enumerate(rows[:5]) if SEED_HEADERS.intersection(map(str.lower, row))]
     header = [cell.lower() for cell in rows[headers[0]]] if headers else []
     rows = rows[headers[0] + 1 :] if headers else rows
     filled = [[cell for cell in row if cell] for row in rows]
     if (len(filled) == 1 and not header) or all(len(row) == 1 for row in filled):
         return [(word, path.stem) for row in filled for word in row]
     if header:
-        word = next(i for i, name in enumerate(header) if name in WORD_HEADERS)
+        word = next(i for i, name in enumerate(header) if name in SEED_HEADERS)
         category = next((i for i, name in enumerate(header) if name in CATEGORY_HEADERS), int(word == 0))
         filled = [[cell for i in (word, category) for cell in row[i : i + 1] if cell] for row in rows]
     elif len({row[0].lower() for row in filled}) < len(

@@ -57,8 +57,8 @@ def day(number):
 @pytest.mark.parametrize(
     ("start", "stop", "expected"),
     [
-        (None, None, [(5, 1, 1, -(10**9)), (7, 0, 2, 1)]),
-        (day(3), day(4), [(7, 0, 1, 2)]),
+        (None, None, [(5, 1, 1, -(10**9)), (7, 0, 2, 1), (9, 3, 1, 2)]),
+        (day(3), day(4), [(7, 0, 1, 2), (9, 3, 1, 2)]),
         (None, day(2), []),
     ],
 )

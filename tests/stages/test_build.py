@@ -140,6 +140,7 @@ def test_a_window_is_in_local_days(workspace, tmp_path):
         ("分手[泪]", "2024-03-02 00:00"),
         ("告别[泪]", "2024-03-02 23:59"),
         ("插队[怒]", ""),
+        ("转发微博", "2024-03-01 12:00"),
     ]
 
     ingest_files(workspace, [write_csv(tmp_path / "days.csv", ["text", "date"], rows)], None)

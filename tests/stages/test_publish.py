@@ -4,12 +4,14 @@ import shutil
 from datetime import timedelta
 from pathlib import Path
 
+import pyarrow.parquet as pq
 import pytest
 
 from emolex_tasks import Lexicon
 from emolex_tasks.common.errors import UserError
 from emolex_tasks.releases.copies import copy_releases
 from emolex_tasks.releases.store import Releases
+from emolex_tasks.releases.training_keys import is_training_text
 from emolex_tasks.stages.build import pipeline as build
 from emolex_tasks.stages.build.context import Build
 from emolex_tasks.stages.build.plan import Plan
@@ -57,6 +59,17 @@ def test_a_release_that_learned_from_the_test_does_not_hold_later_ones_back(work
     publish(workspace, force=True, starter=False, labels=[labels], test=other)
     cut = write_csv(tmp_path / "cut.csv", ["text", "label"], rows[:600])
     assert publish(workspace, starter=False, test=cut).status == "current"
+
+
+def test_a_release_counts_what_its_starter_learned_as_training_texts(workspace, store, real_data):
+    release = built(workspace)
+    seen, unseen = (
+        release.scorer.tokenizer(
+            pq.read_table(real_data / f"zh/labelled/nlpcc2014_{x}.parquet")["text"][:500].to_pylist()
+        )
+        for x in ("train", "test")
+    )
+    assert is_training_text(release, seen).mean() > 0.9 and is_training_text(release, unseen).mean() < 0.1
 
 
 def test_a_first_release_with_shuffled_labels_is_held(workspace, store, tmp_path):

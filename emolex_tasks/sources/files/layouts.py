@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 
 from emolex_tasks import resources
 from emolex_tasks.common import arrow
+from emolex_tasks.common.spreadsheets import ESCAPED_FORMULA
 from emolex_tasks.corpus.schema import POST, TIME
 from emolex_tasks.sources import languages
 from emolex_tasks.sources.files import dates
@@ -205,8 +206,8 @@ def _titled(title: str | None, text: str | None) -> str | None:
 
 def as_stored(texts: pa.Array) -> pa.Array:
     """Spreadsheets and editors change line ends and outer spaces, which must not make a post a new one."""
-    if pc.starts_with(texts, "'").true_count:  # our own CSV files put one before a formula's sign
-        texts = pc.replace_substring_regex(texts, r"^'(\s*[=+\-@])", r"\1")
+    if pc.starts_with(texts, "'").true_count:
+        texts = pc.replace_substring_regex(texts, ESCAPED_FORMULA, r"\1")
     texts = pc.utf8_trim(texts, " \t\r\n\0\xa0\u3000\ufeff").fill_null("")
     # Looking at the bytes first is many times quicker than the replacement.
     if len(texts) and b"\r" in texts.buffers()[2].to_pybytes():

@@ -1,5 +1,6 @@
 """The one reader of users' files: posts to import or score, labelled sentences and word lists."""
 
+import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import cache, partial
@@ -10,6 +11,7 @@ import pyarrow as pa
 
 from emolex_tasks.common.addresses import locate
 from emolex_tasks.common.errors import UserError
+from emolex_tasks.common.spreadsheets import ESCAPED_FORMULA
 from emolex_tasks.sources.files import dates, delimited, formats, layouts, opening, workbooks
 from emolex_tasks.sources.files.formats import Part
 from emolex_tasks.sources.files.opening import BadFile
@@ -189,7 +191,12 @@ def read_rows(path: Path, *, encoding: str | None = None) -> list[list[str]]:
     """A whole small file as rows of stripped cells. No row is a header, and empty rows are left out."""
     with opening.blaming(path):
         found = [row for member in opening.members(locate(path)) for row in _raw_rows(member, encoding)]
-    return [cells for row in found if any(cells := [(cell or "").strip() for cell in row])]
+    return [cells for row in found if any(cells := list(map(_plain_cell, row)))]
+
+
+def _plain_cell(cell: str | None) -> str:
+    text = (cell or "").strip()
+    return text[1:] if text.startswith("'") and re.match(ESCAPED_FORMULA, text) else text
 
 
 def _raw_rows(member: opening.Member, encoding: str | None) -> list[Any]:

@@ -40,7 +40,6 @@ def aggregate(build: Build, folder: Path) -> Aggregated:
         counted, used, dropped, facts = count(build, db, folder)
     save_counts(counted, folder)
     posts, first, last = _window(build)
-    dropped.pop("outside_window", None)
     funnel = Funnel(posts=posts, pieces=used + sum(dropped.values()), dropped=dropped, used=used)
     return Aggregated(funnel=funnel, candidates=len(counted.words), first_post=first, last_post=last, **facts)
 

@@ -4,14 +4,13 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-import pyarrow.parquet as pq
 
 from emolex_tasks.common.errors import UserError
-from emolex_tasks.corpus.marks import wording_keys
 from emolex_tasks.evaluation import measure, metrics
 from emolex_tasks.evaluation.probes import probe_texts
 from emolex_tasks.lexicon.lexicon import STARTERS, Lexicon
-from emolex_tasks.releases.manifest import TRAINING_KEYS_FILE, read_release_manifest
+from emolex_tasks.releases.manifest import read_release_manifest
+from emolex_tasks.releases.training_keys import is_training_text, lacks_training_keys
 from emolex_tasks.stages.build.context import Build
 from emolex_tasks.stages.build.evaluate import test_set
 
@@ -83,10 +82,10 @@ def _unseen_test(build: Build, new: Lexicon, old: Lexicon) -> measure.Evaluation
     """The test sentences that `old` was not trained on, since it would beat any later release on the others."""
     if not build.plan.settings.test or not (sentences := test_set(build, new.scorer)):
         return None
-    if (path := old.folder / TRAINING_KEYS_FILE).exists():
-        return _rows(sentences, ~np.isin(wording_keys(sentences.tokens), pq.read_table(path)["key"]))
     labels = [file["sha256"] for file in old.manifest["inputs"]["files"].get("labels", [])]
-    return None if build.plan.digests[str(build.plan.settings.test)] in labels else sentences
+    if lacks_training_keys(old) and build.plan.digests[str(build.plan.settings.test)] in labels:
+        return None
+    return _rows(sentences, ~is_training_text(old, sentences.tokens))
 
 
 def _rows(sentences: measure.EvaluationSet, is_kept: np.ndarray) -> measure.EvaluationSet | None:

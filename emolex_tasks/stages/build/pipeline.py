@@ -10,14 +10,14 @@ import pyarrow as pa
 from emolex_tasks.common import storage, threads
 from emolex_tasks.common.errors import TooFewPosts, UserError
 from emolex_tasks.config.workspace import Workspace
-from emolex_tasks.corpus.manifest import read_manifest
-from emolex_tasks.releases.store import Releases, released_languages
+from emolex_tasks.releases.store import Releases
 from emolex_tasks.stages import cache, housekeeping
 from emolex_tasks.stages.build import aggregate, emoticons, evaluate, learn, refine, results, walk
 from emolex_tasks.stages.build.context import Build
 from emolex_tasks.stages.build.plan import Plan, plans_folder
 from emolex_tasks.stages.build.publish import outcome, propose, write_release
 from emolex_tasks.stages.cache import StageResult
+from emolex_tasks.stages.languages import languages_to_build
 
 Report = Callable[[str, StageResult | None], None]
 
@@ -41,13 +41,6 @@ STAGES = {
     "refine": Stage(refine.refine, results.Fitted),
     "evaluate": Stage(evaluate.evaluate, results.Evaluated),
 }
-
-
-def languages_to_build(workspace: Workspace) -> list[str]:
-    """A language with a release stays up to date, however few posts it has."""
-    manifest = read_manifest(workspace)
-    released = set(released_languages(workspace)).intersection(manifest.posts_by_language())
-    return workspace.settings.languages or sorted(released.union(manifest.languages()))
 
 
 def start_build(workspace: Workspace, lang: str, changes: dict[str, Any] | None = None) -> Build:

@@ -7,16 +7,13 @@ from importlib.metadata import version
 from typing import Any
 from zoneinfo import ZoneInfo
 
-import pyarrow as pa
-import pyarrow.parquet as pq
-
 from emolex_tasks.common import storage
 from emolex_tasks.config.workspace import Workspace
-from emolex_tasks.corpus.marks import wording_keys
 from emolex_tasks.lexicon.draft import read_entries
 from emolex_tasks.releases import manifest as records
 from emolex_tasks.releases.release_files import write_release_files
 from emolex_tasks.releases.store import Releases
+from emolex_tasks.releases.training_keys import write_training_keys
 from emolex_tasks.stages import cache
 from emolex_tasks.stages.build import wording
 from emolex_tasks.stages.build.context import Build
@@ -36,8 +33,7 @@ def write_release(build: Build, store: Releases, results: Results) -> str:
         for file in build.folder("infer_emoticons").glob(EMOTICONS_FILE):
             shutil.copy(file, folder)
         if training:
-            keys = pa.table({"key": wording_keys(training.tokens)})
-            pq.write_table(keys.sort_by("key"), folder / records.TRAINING_KEYS_FILE)
+            write_training_keys(folder, training.tokens)
         manifest = _manifest(build, name, results)
         storage.write_json(folder / records.MANIFEST_FILE, manifest.model_dump(mode="json"))
         write_release_files(folder, previous=store.current())

@@ -81,10 +81,9 @@ def _distinct(build: Build, db: DuckDBPyConnection) -> tuple[pa.Table, Counter[s
         tables.append(marks.append_column("place", pa.array(number << 32 | np.arange(len(marks)))))
     marks = pa.concat_tables(tables)
     distinct = query(db, "distinct_pieces", {"marks": marks}, start=build.plan.start, stop=build.plan.stop)
-    empty, inside = int(marks["is_empty"].to_numpy().sum()), int(distinct["copies"].to_numpy().sum())
-    return distinct, Counter(
-        empty=empty, outside_window=len(marks) - empty - inside, repeated=inside - len(distinct)
-    )
+    copies, worded = distinct["copies"].to_numpy(), len(distinct) - int(distinct["is_empty"].to_numpy().sum())
+    dropped = Counter(empty=int(copies[worded:].sum()), repeated=int(copies[:worded].sum()) - worded)
+    return distinct[:worded], dropped
 
 
 def _with_signals(

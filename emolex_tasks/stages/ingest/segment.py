@@ -19,6 +19,7 @@ from emolex_tasks.corpus.segmented import Pieces, SharedVocabulary
 from emolex_tasks.corpus.store import read_slice
 from emolex_tasks.sources.files.word_lists import read_words
 from emolex_tasks.stages.cache import StageResult, cached, is_done, result_in
+from emolex_tasks.stages.languages import languages_to_build
 from emolex_tasks.text import tokenizer
 from emolex_tasks.text.packs import load_pack
 
@@ -131,8 +132,7 @@ def _run(step: Callable[[Segmentation, Slice], StageResult], jobs: list[Job]) ->
 
 
 def _all_jobs(workspace: Workspace) -> list[Job]:
-    manifest = read_manifest(workspace)
-    wanted = workspace.settings.languages or manifest.languages()
+    manifest, wanted = read_manifest(workspace), languages_to_build(workspace)
     ways = [Segmentation.of(workspace, lang, workspace.lexicon_settings(lang)) for lang in wanted]
     return [(way, part) for way in ways for part in manifest.of(way.lang)]
 
