@@ -15,7 +15,6 @@ from emolex_tasks.methods.base import Corpus
 from emolex_tasks.methods.refined.learning.runs import LONGEST_RUN, RunFinder, Splitter, extended
 from emolex_tasks.methods.refined.parameters import Parameters
 from emolex_tasks.text import hashing
-from emolex_tasks.text.packs import Pack
 from emolex_tasks.text.terms import presence
 from emolex_tasks.text.tokens import Kind, Tokens
 
@@ -91,20 +90,21 @@ class Scanner:
 
         Uses with the same two tokens on each side count once, so that copied posts and spam teach nothing.
         """
-        counts, words = self.counts[0], self.vocabulary.vocabulary
-        is_word = (counts >= self.p.min_count) & ~self.vocabulary.among(self.pack.function_words)
-        is_word[is_word] = [
-            _may_be_word(words[i], self.vocabulary.kinds[i], self.pack) for i in np.flatnonzero(is_word)
-        ]
+        counts, words, kinds = self.counts[0], self.vocabulary.vocabulary, self.vocabulary.kinds
+        is_common = (counts >= self.p.min_count) & ~self.vocabulary.among(self.pack.function_words)
+        is_word = is_common & np.isin(kinds, (Kind.WORD, Kind.HASHTAG))
+        if not self.pack.spaced:
+            numbers = np.flatnonzero(is_common & (kinds == Kind.OTHER))
+            is_word[numbers] = [_is_digit_slang(words[i]) for i in numbers]
         most = self.p.max_uses
         while np.minimum(counts[is_word], most).sum() > self.p.max_sampled_uses and most > self.p.min_count:
             most = most * 3 // 4
-        is_emoticon = (self.vocabulary.kinds == Kind.EMOTICON)[:, None]
+        is_emoticon = (kinds == Kind.EMOTICON)[:, None]
         self._by_kind = self.vectors * ~is_emoticon, self.vectors * is_emoticon
         uses = Uses.concatenate(
             threads.each(lambda i: self._sample(i, is_word, most), range(self.corpus.blocks))
         )
-        token_keys, contexts = self.keys * (self.vocabulary.kinds != Kind.OTHER), uses.word
+        token_keys, contexts = self.keys * (kinds != Kind.OTHER), uses.word
         for column in range(REACH - 2, REACH + 2):
             contexts = hashing.scramble(contexts + token_keys.take(uses.around[:, column]))
         contexts = uses.word >> _CONTEXT_BITS << _CONTEXT_BITS | contexts >> (64 - _CONTEXT_BITS)
@@ -196,7 +196,7 @@ class Scanner:
             keys,
             tokens,
             around,
-            softmax(rest + self.starter.bias.astype(np.float32)).astype(np.float16),
+            softmax(np.add(rest, self.starter.bias, dtype=np.float32, order="F")).astype(np.float16, "C"),
             shown.astype(np.float16).take(row, axis=0),
             posts.lengths.astype(np.int32).take(row),
             post_keys.take(row) + (starts - first)[:, 0].astype(np.uint64),
@@ -214,8 +214,6 @@ def _slot(keys: np.ndarray) -> np.ndarray:
     return (keys & np.uint64(_SLOTS - 1)).astype(np.int32)
 
 
-def _may_be_word(token: str, kind: int, pack: Pack) -> bool:
-    """Also digit slang such as 2333 or 666, in which one digit repeats."""
-    if kind == Kind.OTHER:
-        return not pack.spaced and token.isdecimal() and token[-1] != "0" and token.endswith(token[-1] * 3)
-    return kind in (Kind.WORD, Kind.HASHTAG)
+def _is_digit_slang(token: str) -> bool:
+    """Such as 2333 or 666, in which one digit repeats."""
+    return token.isdecimal() and token[-1] != "0" and token.endswith(token[-1] * 3)
