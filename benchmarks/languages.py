@@ -73,7 +73,7 @@ def quality(data: Path, scratch: Path) -> None:
         builder = Builder.of(recipe, scratch / lang)
         scorers = [*(Scorer.load(builder.release(method=m)) for m in ("refined", "mlrw")), seeds_only(recipe)]
         for each in recipe.sets:
-            if each.source.name in TESTS and len(test := each.part(TEST).exam()):
+            if each.source.name in TESTS and len(test := each.part(TEST).single_labelled()):
                 row(lang, each.source.name, *(short(scorer, test) for scorer in scorers), peer(recipe, test))
 
 

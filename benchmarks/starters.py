@@ -105,8 +105,8 @@ def held_out(cache: Path) -> None:
     for each in sorted((x for x in load_sets(DATA) if x.is_held_out), key=lambda x: x.lang):
         whole, scheme = each.part(TRAIN, TEST), scheme_of(each)
         scorers = Scorer.load(cache / "earlier-held-out" / each.lang), training.fit(each.lang)[0]
-        before, now = (Answers.of_table(scorer, whole.exam(), scheme) for scorer in scorers)
-        teacher = Answers.of_teacher(training.teacher, whole.exam(TEACHER_TEXTS), scheme)
+        before, now = (Answers.of_table(scorer, whole.single_labelled(), scheme) for scorer in scorers)
+        teacher = Answers.of_teacher(training.teacher, whole.single_labelled(TEACHER_TEXTS), scheme)
         rows.append([before.f1, now.f1, now.first(TEACHER_TEXTS).f1, teacher.f1])
         shares = (f"{x.mean():.0%}" for x in (~now.is_emotional, before.is_neutral, now.is_neutral))
         row(each.lang, each.source.name, f"{len(now.gold):,}", *figures(*rows[-1]), *shares)
@@ -130,8 +130,8 @@ def shipped(cache: Path) -> None:
         scorers = Scorer.load(cache / "earlier" / lang), Lexicon.load(lang).scorer
         for each in (x for x in load_sets(DATA) if x.lang == lang and x.part(TEST).examples):
             test, scheme = each.part(TEST), scheme_of(each)
-            before, now = (Answers.of_table(scorer, test.exam(), scheme) for scorer in scorers)
-            taught = Answers.of_teacher(teacher, test.exam(TEACHER_TEXTS), scheme)
+            before, now = (Answers.of_table(scorer, test.single_labelled(), scheme) for scorer in scorers)
+            taught = Answers.of_teacher(teacher, test.single_labelled(TEACHER_TEXTS), scheme)
             values = [
                 before.f1,
                 now.f1,
@@ -149,7 +149,7 @@ def shipped(cache: Path) -> None:
 
 
 def chinese(cache: Path) -> None:
-    (nlpcc,) = (x.part(TEST).exam() for x in load_sets(DATA) if x.source.name == "nlpcc")
+    (nlpcc,) = (x.part(TEST).single_labelled() for x in load_sets(DATA) if x.source.name == "nlpcc")
     posts = (
         pq.read_table(sorted(DATA.glob("zh/recent/*.parquet")), columns=["text"])["text"]
         .drop_null()

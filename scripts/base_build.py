@@ -97,7 +97,9 @@ def _build(recipe: Recipe, home: Path) -> Path:
     if (labels := recipe.files("mix")) and not (mix := recipe.pack.folder / "mix.json").exists():
         shutil.copy(builder.release(labels=labels) / "mix.json", mix)
     sets = [x.part(TRAIN, DEV) for x in recipe.sets if x.source.name in recipe.values.get("base_sets", ())]
-    return builder.release(labels=[_write(x.exam(), home / f"{x.source.name}.parquet") for x in sets])
+    return builder.release(
+        labels=[_write(x.single_labelled(), home / f"{x.source.name}.parquet") for x in sets]
+    )
 
 
 def _write(labelled: Labelled, path: Path) -> Path:

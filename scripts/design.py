@@ -12,6 +12,7 @@ from base_build import plain_name
 from recipes import Recipe
 from scipy import sparse
 from simplemma.strategies.dictionaries.dictionary_factory import DEFAULT_DICTIONARY_FACTORY
+from teacher import Teacher
 
 from emolex_tasks.common.arrays import centred, normalise_rows
 from emolex_tasks.lexicon.scorer import Scorer
@@ -19,7 +20,7 @@ from emolex_tasks.text.merges import Merger
 from emolex_tasks.text.pairs import JOIN, common_pairs
 from emolex_tasks.text.slang import merges_for
 from emolex_tasks.text.terms import NOT, shared_parts
-from emolex_tasks.text.tokens import Kind
+from emolex_tasks.text.tokens import Kind, look_up, numbering
 
 FEWEST_PAIR_TEXTS = 3
 CLEAR_RATING = 0.6  # of an emoji's major emotion, from 0 to 1
@@ -66,6 +67,15 @@ class Vocabulary:
         return {word: shares for word, shares in words.items() if word not in pack.function_words}
 
     @cached_property
+    def common_words(self) -> list[str]:
+        """The commonest words of the whole language, many of which the posts and the labelled sets lack."""
+        from wordfreq import top_n_list
+
+        tokens = self.base.tokenizer(top_n_list(self.recipe.lang, self.recipe.values["common_words"]))
+        words = {row[0] for row in tokens.to_lists() if len(row) == 1}
+        return sorted(filter(str.isalpha, words.union(self.base.terms) if self.recipe.pack.spaced else words))
+
+    @cached_property
     def forms(self) -> dict[str, np.ndarray]:
         """`words`, and the other forms of the recipe's."""
         emotion_of = {word: name for name, words in self.recipe.words.items() for word in words}
@@ -93,11 +103,11 @@ class Design:
     terms: list[str]
     amounts: sparse.csr_array  # (text, term), as the scorer counts them
     features: sparse.csr_array  # (term, feature): a term is itself, its parts and its dictionary form
-    views: np.ndarray  # (term, column): what the base table and the lists say
+    priors: np.ndarray  # (term, column): what the base table, the lists and the teacher say
     base: np.ndarray  # (term, emotions and neutral)
 
     @classmethod
-    def of(cls, vocabulary: Vocabulary, texts: list[str]) -> Self:
+    def of(cls, vocabulary: Vocabulary, texts: list[str], teacher: Teacher) -> Self:
         base, pack = vocabulary.base, vocabulary.recipe.pack
         pairs = common_pairs(Merger(base.merges)(base.tokenizer(texts)), pack, FEWEST_PAIR_TEXTS)
         pairs = sorted(set(pairs).difference(base.terms))
@@ -105,7 +115,7 @@ class Design:
         evidence = replace(base, terms=[*base.terms, *pairs], weights=with_pairs).evidence(texts)
         negated = {NOT + word: shares @ base.scheme.opposites for word, shares in vocabulary.forms.items()}
         listed = vocabulary.forms | vocabulary.emoticons | negated
-        terms = list(dict.fromkeys([*evidence.terms, *base.terms, *listed]))
+        terms = list(dict.fromkeys([*evidence.terms, *base.terms, *vocabulary.common_words, *listed]))
         parts, made_of = shared_parts(terms, pack)
         terms = list(dict.fromkeys([*terms, *parts]))
         amounts = evidence.amounts
@@ -123,13 +133,16 @@ class Design:
         is_negated = np.array([term.startswith(NOT) for term in terms])
         is_emoticon = np.array(base.tokenizer.kinds(terms)) == Kind.EMOTICON
         is_emoticon &= is_whole & ~is_negated
-        emoticon_view = 3 * (shares.sum(axis=1) * is_emoticon)
+        emoticon_prior = 3 * (shares.sum(axis=1) * is_emoticon)
         if "base_sets" in vocabulary.recipe.values:
             # This base has weighed itself and the pack's words against the labels already.
             is_new = np.array([term.removeprefix(NOT) not in pack.known_words for term in terms])
-            views = [3 * shares * is_new[:, None], emoticon_view]
+            priors = [3 * shares * is_new[:, None], emoticon_prior]
         else:
-            views = [3 * shares, is_whole, emoticon_view, is_negated * strength, table, strength]
+            priors = [3 * shares, is_whole, emoticon_prior, is_negated * strength, table, strength]
+        priors.append(
+            teacher_priors(terms, vocabulary.common_words, teacher(vocabulary.common_words, base.scheme))
+        )
 
         # A term that the posts or the lists find emotional may move further.
         freedom = np.where(is_whole, 0.5 + np.minimum(strength / 3 + shares.sum(axis=1) / 2, 1.5), 1.2)
@@ -142,9 +155,24 @@ class Design:
             terms,
             amounts,
             sparse.csr_array(features, dtype=np.float32),
-            np.column_stack(views).astype(np.float32),
+            np.column_stack(priors).astype(np.float32),
             table,
         )
+
+
+def teacher_priors(terms: list[str], words: list[str], probabilities: np.ndarray) -> np.ndarray:
+    """Per term, what the teacher makes of it as a text by itself, or of the word that it negates.
+
+    As labels these would teach little, since a word alone is unlike a word in a sentence. As features, the fit
+    learns how far to trust them, and applies that to the many words that no training text has.
+    """
+    logs = centred(np.log(probabilities + 1e-3))
+    logs -= np.median(logs, axis=0)
+    numbers = dict(numbering(words))
+    plain = look_up(terms, numbers)
+    negated = look_up([term[1:] if term.startswith(NOT) else "" for term in terms], numbers)
+    columns = (4 * probabilities, plain), (4 * probabilities**2, plain), (logs, plain), (logs, negated)
+    return np.hstack([values[rows] * (rows >= 0)[:, None] for values, rows in columns])
 
 
 def _stem(term: str, lemmas: Mapping[str, str]) -> str:

@@ -16,6 +16,7 @@ from emolex_tasks.config.emotions import NEUTRAL, NEUTRAL_LABELS, Scheme, load_s
 from emolex_tasks.evaluation.labelled import Labelled
 
 TRAIN, DEV, TEST = "train", "dev", "test"
+RULED_OUT = 20  # in log-odds, for a class that a label or a whole set excludes
 _BY_HASH = (TEST, DEV, TRAIN, TRAIN, TRAIN)
 # Plutchik's other two emotions, which are none of Ekman's.
 _UNUSED_LABELS = {"trust": "", "anticipation": ""}
@@ -123,12 +124,12 @@ class LabelledSet:
 
         return self._with(filter(has_room, self.examples))
 
-    def exam(self, most: int | None = None) -> Labelled:
+    def single_labelled(self, most: int | None = None) -> Labelled:
         """The examples with one label."""
         single = [x for x in self.examples if x.is_single][:most]
         return Labelled([x.text for x in single], [x.classes[0] for x in single], [""] * len(single))
 
-    def lessons(self, scheme: Scheme) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def targets(self, scheme: Scheme) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """A row per label: its example's number, the columns of `scheme` and neutral that it may mean, and its weight.
 
         A label can mean several: Ekman's joy is happiness or like, and SMP's anger is anger or disgust.

@@ -8,38 +8,38 @@ it was. docs/starters.md describes the method.
 
 import argparse
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from base_build import base_release
 from design import Vocabulary
-from encoder import Encoder
 from labelled_sets import DEV, TEST, TRAIN, LabelledSet, load_sets
 from recipes import Recipe
 from starter_entries import starter_entries
-from table import fit_table, gather_lessons
+from table import fit_table, training_set
 from teacher import CREDIT, Teacher
 from xxhash import xxh3_64_hexdigest
 
 from emolex_tasks import resources
 from emolex_tasks.common import storage
-from emolex_tasks.corpus.marks import wording_keys
 from emolex_tasks.evaluation import measure
 from emolex_tasks.evaluation.labelled import Labelled
 from emolex_tasks.lexicon.entries import ENTRIES_FILE
 from emolex_tasks.lexicon.lexicon import STARTERS
 from emolex_tasks.lexicon.scorer import Scorer
 from emolex_tasks.releases.manifest import MANIFEST_FILE
+from emolex_tasks.releases.training_keys import write_training_keys
+
+WORD_LIST_CREDIT = {"Which words are common: wordfreq (Speer 2022)": "CC BY-SA 4.0"}
 
 
 @dataclass(frozen=True)
 class Training:
-    """With `holding_out`, neither the teacher nor the tables see any part of the sets that are marked `held_out`."""
+    """With `holding_out`, the tables see no part of the sets that are marked `held_out`."""
 
     data: Path
     cache: Path
@@ -57,54 +57,49 @@ class Training:
 
     @cached_property
     def teacher(self) -> Teacher:
-        tests = set(self.tests())
-        sets = [x.per_class(x.source.teacher_texts).without(tests) for x in self.sets if not x.is_projected]
-        return Teacher.of(sets, Encoder(self.cache))
+        """It never sees the held-out sets, so the trial and the shipped starters share it and its answers."""
+        trial = replace(self, holding_out=True)
+        tests = set(trial.tests())
+        sets = (x.part(TRAIN).without(tests) for x in trial.sets if not x.is_projected)
+        return Teacher(self.cache / "teacher", [x.per_class(x.source.teacher_texts) for x in sets])
 
     def fit(self, lang: str) -> tuple[Scorer, Vocabulary]:
         recipe = Recipe.of(lang, self.data)
         vocabulary = Vocabulary.of(recipe, Scorer.load(base_release(recipe, self.cache)))
-        lessons = gather_lessons(
+        examples = training_set(
             vocabulary, [x for x in self.sets if x.lang == lang], self.teacher, self.tests(lang)
         )
-        return fit_table(vocabulary, lessons), vocabulary
+        return fit_table(vocabulary, examples, self.teacher), vocabulary
 
 
 def write_starter(training: Training, lang: str) -> None:
     scorer, vocabulary = training.fit(lang)
     base = base_release(vocabulary.recipe, training.cache)
     entries = starter_entries(scorer, vocabulary, pq.read_table(base / ENTRIES_FILE))
-    keys = np.unique(
-        wording_keys(scorer.tokenizer([x for each in training.sets if each.lang == lang for x in each.texts]))
-    )
+    texts = [text for each in training.sets if each.lang == lang for text in each.texts]
     storage.remove(STARTERS / lang)
     with storage.atomic(STARTERS / lang) as folder:
         folder.mkdir()
         scorer.save(folder)
         shutil.copy(base / "emoticons.parquet", folder)
         pq.write_table(entries, folder / ENTRIES_FILE, compression="zstd")
-        pq.write_table(
-            pa.table({"key": keys}),
-            folder / "training_keys.parquet",
-            use_dictionary=False,
-            column_encoding="DELTA_BINARY_PACKED",
-        )
+        write_training_keys(folder, scorer.tokenizer(texts))
         manifest = _manifest(storage.read_json(base / MANIFEST_FILE), vocabulary.recipe, scorer, entries)
         storage.write_json(folder / MANIFEST_FILE, manifest)
 
 
 def _manifest(base: dict[str, Any], recipe: Recipe, scorer: Scorer, entries: pa.Table) -> dict[str, Any]:
-    """The base build's, with what was learned and measured since. The teacher read every language's sets."""
+    """The base build's, with what was learned and measured since. The teacher read other languages' sets too."""
     emotions = entries["emotion"].to_pylist()
     test = Labelled.concatenate(
-        [x.part(TEST).exam() for x in recipe.sets if x.source.scheme == recipe.scheme.name]
+        [x.part(TEST).single_labelled() for x in recipe.sets if x.source.scheme == recipe.scheme.name]
     )
     sentences = measure.on_sentences(scorer, measure.EvaluationSet.of(test, scorer))
     own = {x.source.credit: x.source.terms for x in recipe.sets}
     others = {
         f"Through the teacher: {x.source.credit}": x.source.terms
         for x in load_sets(recipe.data)
-        if x.source.credit not in own
+        if x.source.credit not in own and not x.is_held_out
     }
     return base | {
         "version": f"starter-{recipe.lang}-{xxh3_64_hexdigest(scorer.weights.tobytes())[:8]}",
@@ -119,7 +114,7 @@ def _manifest(base: dict[str, Any], recipe: Recipe, scorer: Scorer, entries: pa.
         },
         "rebuild": f"python scripts/rebuild_starter.py DATA_FOLDER CACHE_FOLDER {recipe.lang}",
         "teacher": CREDIT,
-        "sets": own | recipe.values["terms"] | others,
+        "sets": own | recipe.values["terms"] | WORD_LIST_CREDIT | others,
     }
 
 

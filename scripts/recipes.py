@@ -61,7 +61,9 @@ class Recipe:
             by_file.append(sorted((x for x in texts if longest / 8 <= len(x) <= longest), key=shuffle_key))
         kept_out = {None, *self.kept_out}
         in_turn = dict.fromkeys(chain.from_iterable(zip_longest(*by_file)))
-        return [text for text in in_turn if text not in kept_out][: self.values["taught_posts"]]
+        posts = [text for text in in_turn if text not in kept_out][: self.values["taught_posts"]]
+        slang = [word for words in self.words.values() for word in words] if self.values.get("slang") else []
+        return [text for text in posts if not any(word in text.lower() for word in slang)]
 
     @property
     def words(self) -> dict[str, list[str]]:

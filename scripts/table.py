@@ -7,8 +7,8 @@ from typing import Self
 
 import numpy as np
 from design import Design, Vocabulary
-from labelled_sets import LabelledSet
-from teacher import RULED_OUT, Teacher
+from labelled_sets import RULED_OUT, LabelledSet
+from teacher import Teacher
 
 from emolex_tasks.common.arrays import normalise_rows, softmax
 from emolex_tasks.corpus.marks import Quarantine
@@ -23,14 +23,15 @@ from emolex_tasks.text.tokens import Kind
 BUILD = Parameters()
 # How much one text counts, where one labelled by people counts 1. These were chosen on development data.
 PROJECTED_WEIGHT, OPENING_WEIGHT, EMOTICON_WEIGHT = 0.7, 0.3, 4
-VIEW_PENALTY, STEPS = 50, 35
+PRIOR_PENALTY, STEPS = 50, 35
 BIAS_FREEDOM = 3
-TAUGHT_NEUTRAL_SHARE = 0.25
+TAUGHT_NEUTRAL_SHARE = 0.28
+PROJECTED_TRUST = 0.5  # in a label that was projected from a translation; the rest goes to the teacher
 LIKELY_NEUTRAL = 0.4  # the teacher's probability, against seven emotions
 
 
 @dataclass(frozen=True)
-class Lessons:
+class TrainingSet:
     """Training texts, each with what it should score."""
 
     texts: list[str]
@@ -54,8 +55,8 @@ class Lessons:
         return type(self)(list(compress(texts, is_kept)), *(array[is_kept] for array in arrays))
 
 
-def from_people(labelled: LabelledSet, base: Scorer) -> Lessons:
-    rows, allowed, weights = labelled.lessons(base.scheme)
+def from_people(labelled: LabelledSet, base: Scorer) -> TrainingSet:
+    rows, allowed, weights = labelled.targets(base.scheme)
     if (is_neutral := allowed[:, -1]).any():
         # Sets disagree on what is neutral, and those with most of it must not decide.
         share = labelled.source.neutral_share
@@ -64,10 +65,15 @@ def from_people(labelled: LabelledSet, base: Scorer) -> Lessons:
     texts, weights = labelled.texts, weights * (PROJECTED_WEIGHT if labelled.is_projected else 1)
     offered = allowed.any(axis=0)
     offered[-1] |= not labelled.source.hides_neutral
-    return Lessons([texts[i] for i in rows], allowed, weights, np.broadcast_to(offered, allowed.shape))
+    return TrainingSet([texts[i] for i in rows], allowed, weights, np.broadcast_to(offered, allowed.shape))
 
 
-def plain_openings(taught: Lessons, vocabulary: Vocabulary) -> Lessons:
+def with_second_opinion(projected: TrainingSet, teacher: Teacher, base: Scorer) -> TrainingSet:
+    emotions = np.pad(normalise_rows(teacher(projected.texts, base.scheme)[:, :-1]), ((0, 0), (0, 1)))
+    return replace(projected, targets=PROJECTED_TRUST * projected.targets + (1 - PROJECTED_TRUST) * emotions)
+
+
+def plain_openings(taught: TrainingSet, vocabulary: Vocabulary) -> TrainingSet:
     """The first few words of the teacher's neutral posts, as neutral. The labelled sets have few short, plain texts."""
     base, pack = vocabulary.base, vocabulary.recipe.pack
     posts = taught.where(taught.targets[:, -1] > LIKELY_NEUTRAL)
@@ -78,36 +84,38 @@ def plain_openings(taught: Lessons, vocabulary: Vocabulary) -> Lessons:
         (" " if pack.spaced else "").join(row[: 1 + i % BUILD.short_text_terms])
         for i, row in enumerate(words)
     ]
-    return Lessons.of(texts, np.eye(len(base.bias))[[-1] * len(texts)], OPENING_WEIGHT)
+    return TrainingSet.of(texts, np.eye(len(base.bias))[[-1] * len(texts)], OPENING_WEIGHT)
 
 
-def with_neutral_share(lessons: Lessons, share: float) -> Lessons:
+def with_neutral_share(examples: TrainingSet, share: float) -> TrainingSet:
     """Neutral reweighted to this share. One language's posts are news and another's are rants, by chance."""
-    found = lessons.targets[:, -1].mean()
-    targets = lessons.targets * np.append(
-        np.full(lessons.targets.shape[1] - 1, (1 - share) / (1 - found)), share / found
+    found = examples.targets[:, -1].mean()
+    targets = examples.targets * np.append(
+        np.full(examples.targets.shape[1] - 1, (1 - share) / (1 - found)), share / found
     )
-    return replace(lessons, targets=normalise_rows(targets), weights=lessons.weights * targets.sum(axis=1))
+    return replace(examples, targets=normalise_rows(targets), weights=examples.weights * targets.sum(axis=1))
 
 
-def from_list(listed: dict[str, np.ndarray], weight: float) -> Lessons:
-    return Lessons.of(list(listed), np.pad(list(listed.values()), ((0, 0), (0, 1))), weight)
+def from_list(listed: dict[str, np.ndarray], weight: float) -> TrainingSet:
+    return TrainingSet.of(list(listed), np.pad(list(listed.values()), ((0, 0), (0, 1))), weight)
 
 
-def gather_lessons(
+def training_set(
     vocabulary: Vocabulary, sets: Sequence[LabelledSet], teacher: Teacher, tests: list[str]
-) -> Lessons:
+) -> TrainingSet:
     """No text that repeats one of `tests` is among them."""
     base, recipe, posts = vocabulary.base, vocabulary.recipe, vocabulary.recipe.taught_posts
-    taught = Lessons.of(posts, teacher(posts, base.scheme), recipe.values["teacher_weight"])
+    taught = TrainingSet.of(posts, teacher(posts, base.scheme), recipe.values["teacher_weight"])
     from_teacher = with_neutral_share(taught, TAUGHT_NEUTRAL_SHARE), plain_openings(taught, vocabulary)
-    texts = Lessons.concatenate([*(from_people(x, base) for x in sets), *from_teacher])
+    direct = (from_people(x, base) for x in sets if not x.is_projected)
+    projected = (with_second_opinion(from_people(x, base), teacher, base) for x in sets if x.is_projected)
+    texts = TrainingSet.concatenate([*direct, *projected, *from_teacher])
     texts = texts.where(~Quarantine(base.tokenizer(tests))(base.tokenizer(texts.texts)))
     lists = (
         from_list(vocabulary.words, recipe.values["word_weight"]),
         from_list(vocabulary.emoticons, EMOTICON_WEIGHT),
     )
-    return Lessons.concatenate([texts, *lists])
+    return TrainingSet.concatenate([texts, *lists])
 
 
 def _balanced(targets: np.ndarray, weights: np.ndarray, power: float) -> tuple[np.ndarray, np.ndarray]:
@@ -116,32 +124,32 @@ def _balanced(targets: np.ndarray, weights: np.ndarray, power: float) -> tuple[n
     return normalise_rows(targets), weights * targets.sum(axis=1)
 
 
-def fit_table(vocabulary: Vocabulary, lessons: Lessons) -> Scorer:
-    base, design = vocabulary.base, Design.of(vocabulary, lessons.texts)
+def fit_table(vocabulary: Vocabulary, examples: TrainingSet, teacher: Teacher) -> Scorer:
+    base, design = vocabulary.base, Design.of(vocabulary, examples.texts, teacher)
     logits = design.amounts @ design.base + base.bias
     # The base table shares out a label that may mean several classes.
-    is_open = lessons.targets.sum(axis=1, keepdims=True) > 1.5
-    targets = normalise_rows(lessons.targets * np.where(is_open, softmax(logits), 1))
-    targets, weights = _balanced(targets, lessons.weights, vocabulary.recipe.values["class_balance"])
+    is_open = examples.targets.sum(axis=1, keepdims=True) > 1.5
+    targets = normalise_rows(examples.targets * np.where(is_open, softmax(logits), 1))
+    targets, weights = _balanced(targets, examples.weights, vocabulary.recipe.values["class_balance"])
     terms = np.unique(design.amounts.indices)
     used = np.unique(design.features[terms].indices)
     problem = regression.Problem(
         design.amounts[:, terms],
         design.features[terms][:, used],
-        np.column_stack((design.amounts @ design.views, np.full(len(logits), BIAS_FREEDOM))).astype(
+        np.column_stack((design.amounts @ design.priors, np.full(len(logits), BIAS_FREEDOM))).astype(
             np.float32
         ),
-        (logits - RULED_OUT * ~lessons.offered).astype(np.float32),
+        (logits - RULED_OUT * ~examples.offered).astype(np.float32),
         np.asfortranarray(targets, np.float32),
         weights.astype(np.float32),
         vocabulary.recipe.values["term_penalty"],
-        VIEW_PENALTY,
+        PRIOR_PENALTY,
     )
     corrections, mix, _ = regression.fit(problem, STEPS)
     sharpness = vocabulary.recipe.values["sharpness"]
-    table = sharpness * (design.base + design.features[:, used] @ corrections + design.views @ mix[:-1])
+    table = sharpness * (design.base + design.features[:, used] @ corrections + design.priors @ mix[:-1])
     bias = sharpness * (base.bias + BIAS_FREEDOM * mix[-1])
-    _make_lists_heard(table, bias, design.terms, vocabulary)
+    _lower_listed_neutral(table, bias, design.terms, vocabulary)
 
     is_weak = np.abs(table).max(axis=1) < BUILD.min_pair_weight
     rows = sorted(
@@ -152,7 +160,9 @@ def fit_table(vocabulary: Vocabulary, lessons: Lessons) -> Scorer:
     return replace(base, terms=[design.terms[i] for i in rows], weights=rounded, bias=bias)
 
 
-def _make_lists_heard(table: np.ndarray, bias: np.ndarray, terms: list[str], vocabulary: Vocabulary) -> None:
+def _lower_listed_neutral(
+    table: np.ndarray, bias: np.ndarray, terms: list[str], vocabulary: Vocabulary
+) -> None:
     """Few texts have a listed word alone or negated, yet that is what people try first."""
     numbers, listed = {term: i for i, term in enumerate(terms)}, vocabulary.forms | vocabulary.emoticons
     opposites = vocabulary.base.scheme.opposites

@@ -1,85 +1,65 @@
-"""The teacher: a pretrained multilingual encoder, frozen, under a small network trained on every language's labels."""
+"""The teacher: a fine-tuned multilingual model. Its weights and its answers are cached, since both are slow."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Self
+from functools import cached_property
+from pathlib import Path
+from typing import Any
 
 import numpy as np
-from encoder import MODEL, Encoder
 from labelled_sets import LabelledSet
 
+from emolex_tasks.common import storage
 from emolex_tasks.common.arrays import softmax
 from emolex_tasks.config.emotions import Scheme, load_scheme
 from emolex_tasks.text.hashing import string_keys
 
+MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 CREDIT = {"name": MODEL, "citation": "Reimers and Gurevych 2020", "terms": "Apache-2.0"}
 SCHEME = load_scheme("dutir7")  # every other scheme's classes are unions of these
-HIDDEN, EPOCHS, BATCH, LEARNING_RATE, DROPOUT = 128, 4, 256, 2e-3, 0.2
-NEUTRAL_LIFT = 0.6  # in log-odds: it reads about as many texts of each class, but neutral ones are commoner
-RULED_OUT = 20  # in log-odds
+NEUTRAL_LIFT = 0.6  # in log-odds: the model takes all classes to be equally common, but neutral is commoner
+SHARD_TEXTS = 2000
 
 
-@dataclass(frozen=True)
 class Teacher:
-    encoder: Encoder
-    layers: dict[str, np.ndarray]
+    """Fine-tuned on `sets` when it first meets a text that `folder` has no answer for."""
 
-    @classmethod
-    def of(cls, sets: Sequence[LabelledSet], encoder: Encoder) -> Self:
-        """Trained on these sets, unless the encoder's cache has that teacher already."""
-        sets = [x for x in sets if x.examples]
-        settings = [
-            str((HIDDEN, EPOCHS, BATCH, LEARNING_RATE, DROPOUT)),
-            *(str([column.sum() for column in x.lessons(SCHEME)]) for x in sets),
-        ]
-        key = string_keys([*settings, *(text for x in sets for text in x.texts)]).sum()
-        path = encoder.folder / f"teacher-{key:x}.npz"
-        if not path.exists():
-            np.savez(path, **_train(sets, encoder))
-        return cls(encoder, dict(np.load(path)))
+    def __init__(self, folder: Path, sets: Sequence[LabelledSet]) -> None:
+        self.folder, self.sets = folder, [x for x in sets if x.examples]
+        folder.mkdir(parents=True, exist_ok=True)
+        self._logits: dict[int, np.ndarray] = {}
+        for path in folder.glob("[0-9]*.npy"):
+            self._remember(np.load(path))
 
     def __call__(self, texts: Sequence[str], scheme: Scheme) -> np.ndarray:
         """Each text's probability of each emotion of `scheme`, and of neutral."""
-        layers = self.layers
-        inputs = (self.encoder(texts).astype(np.float32) - layers["mean"]) / layers["spread"]
-        hidden = np.maximum(inputs @ layers["0.weight"].T + layers["0.bias"], 0)
-        logits = hidden @ layers["3.weight"].T + layers["3.bias"]
+        keys = string_keys(texts).tolist()
+        missing = list({k: x for k, x in zip(keys, texts, strict=True) if k not in self._logits}.values())
+        for start in range(0, len(missing), SHARD_TEXTS):
+            self._label(missing[start : start + SHARD_TEXTS])
+        logits = np.array([self._logits[key] for key in keys])
         logits[:, -1] += NEUTRAL_LIFT
         probabilities = softmax(logits)
         return np.column_stack((probabilities[:, :-1] @ scheme.folding(SCHEME.names), probabilities[:, -1]))
 
+    @cached_property
+    def _classifier(self) -> Any:
+        # Imported here, so that a full cache needs no PyTorch.
+        from fine_tuning import Classifier, fine_tune
 
-def _train(sets: Sequence[LabelledSet], encoder: Encoder) -> dict[str, np.ndarray]:
-    """A label that may mean several classes rewards their sum. A class that a set lacks is no rival in it."""
-    import torch
-    from torch import nn
+        classifier = Classifier(MODEL, len(SCHEME) + 1)
+        path = self.folder / "weights.npz"
+        if not path.exists():
+            fine_tune(classifier, self.sets, SCHEME)
+            with storage.atomic(path) as partial, partial.open("wb") as stream:
+                np.savez(stream, **classifier.trained_weights())
+        return classifier.with_weights(dict(np.load(path)))
 
-    columns = []
-    for each in sets:
-        rows, allowed, weights = each.lessons(SCHEME)
-        offered = np.broadcast_to(allowed.any(axis=0), allowed.shape)
-        columns.append((encoder(each.texts)[rows], allowed, offered, weights.astype(np.float32)))
-    vectors, allowed, offered, weights = (
-        torch.from_numpy(np.concatenate(x)) for x in zip(*columns, strict=True)
-    )
-    spread, mean = torch.std_mean(vectors[::10].float(), dim=0)
+    def _label(self, texts: list[str]) -> None:
+        shard = np.empty(len(texts), [("key", np.uint64), ("logits", np.float32, len(SCHEME) + 1)])
+        shard["key"], shard["logits"] = string_keys(texts), self._classifier.logits(texts)
+        with storage.atomic(self.folder / f"{shard['key'].sum()}.npy") as path, path.open("wb") as stream:
+            np.save(stream, shard)
+        self._remember(shard)
 
-    torch.manual_seed(0)
-    torch.set_flush_denormal(True)  # a class that is ruled out has tiny gradients, which are slow
-    network = nn.Sequential(
-        nn.Linear(vectors.shape[1], HIDDEN),
-        nn.ReLU(),
-        nn.Dropout(DROPOUT),
-        nn.Linear(HIDDEN, allowed.shape[1]),
-    )
-    batches = [rows for _ in range(EPOCHS) for rows in torch.randperm(len(vectors)).split(BATCH)]
-    optimizer = torch.optim.AdamW(network.parameters(), weight_decay=0.3, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, LEARNING_RATE, len(batches), pct_start=0.1)
-    for rows in batches:
-        logits = network((vectors[rows].float() - mean) / spread) - RULED_OUT * ~offered[rows]
-        losses = logits.logsumexp(1) - (logits - RULED_OUT * ~allowed[rows]).logsumexp(1)
-        optimizer.zero_grad()
-        (losses * weights[rows]).mean().backward()
-        optimizer.step()
-        schedule.step()
-    return {name: x.numpy() for name, x in (network.state_dict() | {"mean": mean, "spread": spread}).items()}
+    def _remember(self, shard: np.ndarray) -> None:
+        self._logits.update(zip(shard["key"].tolist(), shard["logits"], strict=True))

@@ -70,7 +70,7 @@ def test_a_coarse_label_allows_each_class_that_it_may_mean():
     scheme = load_scheme("dutir7")
     rows, allowed, weights = labelled_set(
         [("angry",), ("happy", "sad"), ("neutral",)], scheme="smp5"
-    ).lessons(scheme)
+    ).targets(scheme)
     names = np.array([*scheme.names, "neutral"])
     assert [set(names[x]) for x in allowed] == [
         {"anger", "disgust"},
@@ -84,8 +84,8 @@ def test_a_coarse_label_allows_each_class_that_it_may_mean():
 
 def test_a_mostly_neutral_set_does_not_decide_what_is_neutral():
     labelled = labelled_set([("joy",)] * 10 + [("neutral",)] * 90, neutral_share=0.2)
-    lessons = from_people(labelled, Lexicon.load("en").scorer)
-    assert np.average(lessons.targets[:, -1], weights=lessons.weights) == pytest.approx(0.2)
+    examples = from_people(labelled, Lexicon.load("en").scorer)
+    assert np.average(examples.targets[:, -1], weights=examples.weights) == pytest.approx(0.2)
 
 
 def test_a_text_is_in_one_part_whatever_the_order_of_the_file(tmp_path):
