@@ -34,15 +34,19 @@ class Uses:
     rest: np.ndarray  # (use, class): the starter's probabilities for the other words of its post
     emoticons: np.ndarray  # (use, emotion): the same for the post's emoticons; zeros if it has none
     length: np.ndarray  # of its post
-    key: np.ndarray  # of its post and its place there
     uses: np.ndarray  # of its word, in the whole corpus
 
     def take(self, rows: np.ndarray) -> Self:
         return type(self)(*threads.each(lambda x: getattr(self, x.name).take(rows, axis=0), fields(self)))
 
     @classmethod
-    def concatenate(cls, parts: list[Self]) -> Self:
-        return cls(*(np.concatenate([getattr(part, x.name) for part in parts]) for x in fields(cls)))
+    def gathered(cls, parts: list[dict[str, np.ndarray]], rows: np.ndarray) -> Self:
+        """These rows of all the parts together. Each field leaves the parts as it is copied, to save memory."""
+        return cls(*threads.each(lambda x: _joined(parts, x.name).take(rows, axis=0), fields(cls)))
+
+
+def _joined(parts: list[dict[str, np.ndarray]], name: str) -> np.ndarray:
+    return np.concatenate([part.pop(name) for part in parts])
 
 
 class Scanner:
@@ -101,19 +105,27 @@ class Scanner:
             most = most * 3 // 4
         is_emoticon = (kinds == Kind.EMOTICON)[:, None]
         self._by_kind = self.vectors * ~is_emoticon, self.vectors * is_emoticon
-        uses = Uses.concatenate(
-            threads.each(lambda i: self._sample(i, is_word, most), range(self.corpus.blocks))
-        )
-        token_keys, contexts = self.keys * (kinds != Kind.OTHER), uses.word
-        for column in range(REACH - 2, REACH + 2):
-            contexts = hashing.scramble(contexts + token_keys.take(uses.around[:, column]))
-        contexts = uses.word >> _CONTEXT_BITS << _CONTEXT_BITS | contexts >> (64 - _CONTEXT_BITS)
+        token_keys = self.keys * (kinds != Kind.OTHER)
+
+        def sample_block(number: int) -> dict[str, np.ndarray]:
+            uses, keys = self._sample(number, is_word, most)
+            contexts = uses.word
+            for column in range(REACH - 2, REACH + 2):
+                contexts = hashing.scramble(contexts + token_keys.take(uses.around[:, column]))
+            contexts = uses.word >> _CONTEXT_BITS << _CONTEXT_BITS | contexts >> (64 - _CONTEXT_BITS)
+            return vars(uses) | {"context": contexts, "key": keys}
+
+        parts = threads.each(sample_block, range(self.corpus.blocks))
+        return Uses.gathered(parts, self._one_per_context(_joined(parts, "context"), _joined(parts, "key")))
+
+    def _one_per_context(self, contexts: np.ndarray, keys: np.ndarray) -> np.ndarray:
+        """The row with the lowest key in each context, for the words that have enough contexts."""
         order = np.argsort(contexts)
-        starts, sizes = groups(contexts.take(order))
-        keys = uses.key.take(order)
-        order = order[keys == np.repeat(np.minimum.reduceat(keys, starts), sizes)]
-        _, sizes = groups(uses.word.take(order))
-        return uses.take(order[np.repeat(sizes >= self.p.min_contexts, sizes)])
+        contexts, keys = contexts.take(order), keys.take(order)
+        starts, sizes = groups(contexts)
+        is_first = keys == np.repeat(np.minimum.reduceat(keys, starts), sizes)
+        _, sizes = groups(contexts[is_first] >> _CONTEXT_BITS)
+        return order[is_first][np.repeat(sizes >= self.p.min_contexts, sizes)]
 
     def posts_with(self, runs: list[list[int]]) -> np.ndarray:
         """How many posts hold each of these runs of tokens. `sample` must have been called."""
@@ -154,7 +166,8 @@ class Scanner:
             self._kept |= {number: (posts, keys)} if number < _KEPT_BLOCKS else {}
         return replace(posts), keys  # a copy, whose cached arrays are freed with it
 
-    def _sample(self, number: int, is_word: np.ndarray, most: int) -> Uses:
+    def _sample(self, number: int, is_word: np.ndarray, most: int) -> tuple[Uses, np.ndarray]:
+        """A block's uses, and for each a key of its post and its place there."""
         (posts, post_keys), (counts, run_counts) = self._block(number), self.counts
         ids, rows = posts.ids, posts.rows
         draws = (hashing.scramble(post_keys ^ np.uint64(1)) / 2.0**64).astype(np.float32)
@@ -192,16 +205,16 @@ class Scanner:
             rest[own] -= self.vectors[tokens[own, column]]
         rest /= np.sqrt(np.diff(holds.indptr), dtype=np.float32).take(row)[:, None]
         shown = softmax(emoticons[:, :-1] / 2) * emoticons.any(axis=1, keepdims=True)
-        return Uses(
+        sampled = Uses(
             keys,
             tokens,
             around,
             softmax(np.add(rest, self.starter.bias, dtype=np.float32, order="F")).astype(np.float16, "C"),
             shown.astype(np.float16).take(row, axis=0),
             posts.lengths.astype(np.int32).take(row),
-            post_keys.take(row) + (starts - first)[:, 0].astype(np.uint64),
             uses.astype(np.int32),
         )
+        return sampled, post_keys.take(row) + (starts - first)[:, 0].astype(np.uint64)
 
 
 def groups(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
