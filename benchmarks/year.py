@@ -18,7 +18,7 @@ NIGHTS, POSTS_A_NIGHT = 365, 1000
 def night(workspace: Workspace, files: list[Path], method: str) -> float:
     started = time.perf_counter()
     ingest.ingest_files(workspace, files, None)
-    build.build_all(workspace, ["zh"], {"method": method})
+    build.build_all(workspace, ["zh"], {"method": method}, lambda *_: None)
     return time.perf_counter() - started
 
 

@@ -121,8 +121,10 @@ class Router:
 
     def used(self) -> list[Lexicon]:
         """The lexicons of the texts so far, the most used first."""
-        commonest = sorted(self.texts, key=lambda lang: -self.texts[lang])
-        return [self.lexicons[lang] for lang in commonest if lang in self.lexicons]
+        return [self.lexicons[lang] for lang in self._commonest()]
+
+    def _commonest(self) -> list[str]:
+        return sorted((lang for lang in self.texts if lang in self.lexicons), key=lambda x: -self.texts[x])
 
     def score_tables(
         self, batches: Iterable[tuple[pa.Array, pa.Array | None]], **options: Any
@@ -148,8 +150,8 @@ class Router:
             yield table.take(arrow.numbers(order)) if len(rows) > 1 else table
 
     def _prepare(self) -> None:
-        for lexicon in self.used()[:1]:
-            lexicon.scorer.prepare()
+        for lang in self._commonest()[:1]:
+            self.lexicons[lang].scorer.prepare()
 
     def schema(self, *, counts: bool) -> pa.Schema:
         """The columns of all the texts so far. Those that only a rarer language has come last."""
