@@ -10,6 +10,7 @@ from datetime import UTC, date, datetime, timedelta
 from types import SimpleNamespace
 
 import pytest
+from sqlalchemy import make_url
 
 from emolex_tasks.common.errors import UserError
 from emolex_tasks.config.settings import Settings, validated
@@ -17,6 +18,7 @@ from emolex_tasks.config.workspace import Workspace
 from emolex_tasks.corpus.manifest import read_manifest
 from emolex_tasks.corpus.store import read_slice
 from emolex_tasks.sources.crawl.credentials import credential_environment
+from emolex_tasks.sources.databases.connection import read_only
 from emolex_tasks.stages.ingest import database as stage
 from emolex_tasks.stages.ingest.crawl import crawl_source, describe_crawl
 from tests.support.crawling import ONE_DAY, ZONE
@@ -37,6 +39,14 @@ def only(*kinds):
 
 def wall_clock(moment):
     return f"{moment:%Y-%m-%d %H:%M:%S}"
+
+
+@only("postgresql")
+def test_postgresql_does_not_compile_our_queries(database, tmp_path):
+    with read_only(
+        make_url(database.plain_url()).set(drivername="postgresql+psycopg"), tmp_path
+    ) as connection:
+        assert connection.exec_driver_sql("SHOW jit").scalar() == "off"
 
 
 class Source:

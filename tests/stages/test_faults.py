@@ -47,16 +47,21 @@ def current(home):
     return Lexicon(Releases(Workspace.at(home), "zh").current())
 
 
-def test_after_sigkill_in_every_stage_the_rerun_publishes_the_same_lexicon(tmp_path):
-    arguments, home, rng = (
-        ("build", posts_file(tmp_path, 0), "--no-starter"),
-        tmp_path / "killed",
-        random.Random(0),
-    )
+@pytest.mark.parametrize(
+    ("option", "steps"),
+    [
+        (
+            "--no-starter",
+            ("tokens", "marks", "aggregate", "infer_emoticons", "count_pairs", "walk", "refine"),
+        ),
+        ("--starter", ("learn_words", "refine", "evaluate")),
+    ],
+)
+def test_after_sigkill_in_every_stage_the_rerun_publishes_the_same_lexicon(tmp_path, option, steps):
+    arguments, home, rng = ("build", posts_file(tmp_path, 0), option), tmp_path / "killed", random.Random(0)
     run(*arguments, home=tmp_path / "calm")
     killed = 0
     # Each of these folders appears as its stage begins to write.
-    steps = ("tokens", "marks", "aggregate", "infer_emoticons", "count_pairs", "walk", "refine", "evaluate")
     for folder in ("corpus/zh", *(f"work/{step}" for step in steps), "releases/zh"):
         process = subprocess.Popen(command(*arguments, home=home), stdout=subprocess.DEVNULL)
         while process.poll() is None and not (home / folder).exists():
@@ -65,7 +70,7 @@ def test_after_sigkill_in_every_stage_the_rerun_publishes_the_same_lexicon(tmp_p
         process.kill()
         killed += process.wait() == -signal.SIGKILL
     run(*arguments, home=home)
-    assert killed >= 8
+    assert killed >= len(steps)
     assert len(Releases(Workspace.at(home), "zh").versions()) == 1
     calm, disturbed = current(tmp_path / "calm"), current(home)
     assert disturbed.manifest["funnel"] == calm.manifest["funnel"]

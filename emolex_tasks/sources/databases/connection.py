@@ -21,6 +21,8 @@ DRIVERS = {
     "mysql": "mysql+pymysql",
     "mariadb": "mysql+pymysql",
 }
+# Compiling the expression that sorts rows into years of days takes PostgreSQL many times longer than running it.
+NO_JIT = "SELECT set_config(name, 'off', true) FROM pg_settings WHERE name = 'jit'"
 EXTRAS = {"postgresql+psycopg": "postgres", "mysql+pymysql": "mysql"}
 
 
@@ -54,6 +56,7 @@ def read_only(url: sa.URL, home: Path) -> Iterator[sa.Connection]:
         with engine.connect() as connection:
             if engine.name == "postgresql":
                 connection.execution_options(postgresql_readonly=True)
+                connection.exec_driver_sql(NO_JIT)
             elif engine.name in ("mysql", "mariadb"):
                 connection.exec_driver_sql("START TRANSACTION READ ONLY")
             yield connection

@@ -61,7 +61,9 @@ class PostTable:
         return self.time.is_(None) | ~self._between(EARLIEST, LATEST)
 
     def totals(self, condition: Condition) -> Totals:
-        rows, length = self.connection.execute(self._select(*_totals(self.text)).where(condition)).one()
+        rows, length = self.connection.execute(
+            self._select(*_totals(_length(self.text))).where(condition)
+        ).one()
         return rows, int(length or 0)
 
     def totals_by_day(self, days: list[Day]) -> dict[date, Totals]:
@@ -70,10 +72,12 @@ class PostTable:
         if self.format:
             edges = sorted({moment for day in days for moment in (day.start, day.end)})
             interval = _interval_number(self.time, list(map(self.format.encode, edges)), 0, len(edges) - 1)
-            rows = self._select(interval.label("n"), self.text.label("body"))
-            inner = rows.where(self.on_days(days[0], days[-1])).subquery()
+            rows = self._select(interval.label("n"), _length(self.text).label("size"))
+            rows = rows.where(self.on_days(days[0], days[-1]))
+            # An offset keeps SQLite from merging the two queries, and then sorting the texts themselves.
+            inner = (rows.offset(0) if self.connection.dialect.name == "sqlite" else rows).subquery()
             counted = self.connection.execute(
-                sa.select(inner.c.n, *_totals(inner.c.body)).group_by(inner.c.n)
+                sa.select(inner.c.n, *_totals(inner.c.size)).group_by(inner.c.n)
             )
             found = {edges[n]: (count, int(length or 0)) for n, count, length in counted}
         return {day.local: found.get(day.start, (0, 0)) for day in days}
@@ -140,8 +144,12 @@ def _as_rows(names: list[str], records: Sequence[Sequence[Any]]) -> TableRows:
     return TableRows(pa.table(columns, names=names), range(len(records)))
 
 
-def _totals(text: sa.ColumnElement[Any]) -> tuple[Any, Any]:
-    return sa.func.count(), sa.func.sum(sa.func.char_length(sa.cast(text, sa.String)))
+def _length(text: sa.ColumnElement[Any]) -> Any:
+    return sa.func.char_length(sa.cast(text, sa.String))
+
+
+def _totals(length: sa.ColumnElement[Any]) -> tuple[Any, Any]:
+    return sa.func.count(), sa.func.sum(length)
 
 
 def _interval_number(value: sa.ColumnElement[Any], edges: list[Any], low: int, high: int) -> Any:
