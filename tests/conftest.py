@@ -2,11 +2,20 @@ import os
 from pathlib import Path
 
 import pytest
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
 
 from emolex_tasks.config.workspace import Workspace
 
-settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+# Hypothesis also draws constants from the modules imported so far, so these checks would depend on the tests' order.
+UNSTEADY_CHECKS = [HealthCheck.filter_too_much, HealthCheck.too_slow]
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    max_examples=60,
+    database=None,
+    suppress_health_check=UNSTEADY_CHECKS,
+)
 settings.load_profile("seeded")
 
 

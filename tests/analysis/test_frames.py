@@ -202,7 +202,7 @@ def test_a_release_answers_for_its_starters_labels_and_for_unrecorded_ones(label
     starter = shutil.copytree(release, tmp_path / "zh")
     keys = wording_keys(ZH.scorer.tokenizer(sheet["text"].tolist()))
     pq.write_table(pa.table({"key": keys}), starter / "training_keys.parquet")
-    monkeypatch.setattr("emolex_tasks.analysis.sheet.STARTERS", tmp_path)
+    monkeypatch.setattr("emolex_tasks.releases.training_keys.STARTERS", tmp_path)
     for under, own_labels, is_alone in (
         (None, 0, False),
         (ZH.manifest["version"], 0, True),
