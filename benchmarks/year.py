@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 from harness import DATA, header, row
 
 from emolex_tasks.config.workspace import Workspace
+from emolex_tasks.corpus.manifest import read_manifest
 from emolex_tasks.stages.build import pipeline as build
 from emolex_tasks.stages.ingest import files as ingest
 
@@ -24,7 +25,7 @@ def night(workspace: Workspace, files: list[Path], method: str) -> float:
 
 def report(name: str, workspace: Workspace, seconds: float) -> None:
     files = [path for path in workspace.work.rglob("*") if path.is_file()]
-    slices = len(build.read_manifest(workspace).slices)
+    slices = len(read_manifest(workspace).slices)
     row(
         name,
         f"{seconds:.1f} s",
