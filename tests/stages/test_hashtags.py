@@ -67,6 +67,7 @@ def test_soa_keeps_to_a_window_and_takes_another_scheme(workspace):
     lexicon = soa(workspace, "fr", date_from="2024-03-05", emotions="ekman6")
     assert set(lexicon) == {"colère", "lundi", "angry"}
     assert lexicon.manifest["funnel"]["posts"] == 5
+    assert lexicon.manifest["funnel"]["pieces"] == 5
 
 
 def test_native_hashtags_step_in_only_where_english_ones_are_all_but_absent(workspace):

@@ -60,6 +60,7 @@ def _hashtags_by_post(build: Build, db: DuckDBPyConnection) -> tuple[Tokens, Cou
             dropped["test_sentence"] += int(is_test.sum())
             tokens = tokens.take(np.flatnonzero(~is_test))
         parts.append(tokens.only(np.array(list(map(_is_counted, tokens.vocabulary)), bool)).compact())
+    del dropped["outside_window"]  # the funnel starts from the window's posts
     return Tokens.concatenate(parts), dropped
 
 
