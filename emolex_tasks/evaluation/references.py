@@ -23,7 +23,7 @@ Association = tuple[str, str, str]  # word, label, and strength as it is written
 
 # The authors' header names happiness twice; the third column is anger.
 _SONG_COLUMNS = ("disgust", "sadness", "anger", "happiness", "like", "fear", "surprise")
-_WORD_COLUMNS = (*WORD_HEADERS, "emoji")
+_WORD_COLUMNS = (*WORD_HEADERS, "词", "palabra", "emoji")
 _WEIGHT_COLUMNS = ("weight", "score", "intensity", "strength", "强度", "权重")
 _SEL_LABELS = {
     "alegría": "joy",

@@ -8,7 +8,7 @@ from emolex_tasks.config.emotions import Emotion, Scheme, check_scheme, find_sch
 from emolex_tasks.sources.files.tables import read_rows
 from emolex_tasks.sources.files.word_lists import WORD_HEADERS
 
-SEED_HEADERS = frozenset({*WORD_HEADERS, "words", "seed", "seeds"})
+SEED_HEADERS = frozenset({*WORD_HEADERS, "words", "seed", "seeds", "词"})
 CATEGORY_HEADERS = frozenset({"category", "emotion", "label", "class", "类别", "情绪"})
 
 

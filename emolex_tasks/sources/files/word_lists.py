@@ -5,7 +5,7 @@ from pathlib import Path
 
 from emolex_tasks.sources.files.tables import read_rows
 
-WORD_HEADERS = ("term", "word", "词语", "词", "palabra")
+WORD_HEADERS = ("term", "word", "词语")
 _JIEBA_FIELDS = re.compile(r"(?: \d+(?: [a-z]{1,4})?|(?<=[^\x00-\x7f]) [a-z]{1,4})$")
 
 
