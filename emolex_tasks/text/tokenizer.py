@@ -137,7 +137,7 @@ class Tokenizer:
             return _STRETCH.sub(_thrice, raw), Kind.WORD
         if raw == CHAIN_MARK:
             return CHAIN, Kind.PUNCTUATION
-        if not raw.strip(f" {END_OF_TEXT}{_HOLE}\u200d"):
+        if not raw.strip(f" {END_OF_TEXT}\u200d"):
             return "", Kind.OTHER
         if raw[0] == "[" and len(raw) > 2:
             return raw, Kind.EMOTICON
