@@ -2,20 +2,11 @@ import os
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import settings
 
 from emolex_tasks.config.workspace import Workspace
 
-# Hypothesis also draws constants from the modules imported so far, so these checks would depend on the tests' order.
-UNSTEADY_CHECKS = [HealthCheck.filter_too_much, HealthCheck.too_slow]
-settings.register_profile(
-    "seeded",
-    derandomize=True,
-    deadline=None,
-    max_examples=60,
-    database=None,
-    suppress_health_check=UNSTEADY_CHECKS,
-)
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
 

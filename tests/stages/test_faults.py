@@ -52,7 +52,7 @@ def current(home):
     [
         (
             "--no-starter",
-            ("tokens", "marks", "aggregate", "infer_emoticons", "count_pairs", "walk", "refine"),
+            ("tokens", "marks", "aggregate", "infer_emoticons", "count_pairs", "walk", "refine", "evaluate"),
         ),
         ("--starter", ("learn_words", "refine", "evaluate")),
     ],

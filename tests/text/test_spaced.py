@@ -1,7 +1,7 @@
 import unicodedata
 
 import pytest
-from hypothesis import given
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from emolex_tasks import resources
@@ -95,6 +95,9 @@ def posts_in(lang):
 @pytest.mark.slow
 @pytest.mark.parametrize("lang", SPACED)
 @pytest.mark.parametrize("dictionary", [[], ["c++", "over moon"]])
+@settings(
+    suppress_health_check=[HealthCheck.filter_too_much]
+)  # `from_regex` discards what fails a look-behind
 @given(data=st.data())
 def test_cutting_chunk_by_chunk_changes_nothing(lang, dictionary, data):
     tokenizer = Tokenizer(lang, dictionary)
